@@ -1,0 +1,1 @@
+"""Strict, streaming parsers and writers for local files."""

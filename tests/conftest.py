@@ -1,0 +1,99 @@
+import os
+import sys
+
+import pytest
+from hypothesis import settings
+
+from tests.support import require
+
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+os.environ["PYSPARK_PYTHON"] = sys.executable
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def mount(tmp_path_factory):
+    """The local folder behind viewfs://test/data."""
+    return tmp_path_factory.mktemp("viewfs")
+
+
+@pytest.fixture(scope="session")
+def spark(mount):
+    from pyspark.sql import SparkSession
+
+    from paraspark.runtime.session import DEFAULTS, LOCAL_DEFAULTS
+
+    own = {
+        "spark.log.level": "ERROR",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # Warms up sooner.
+        "spark.hadoop.fs.viewfs.mounttable.test.link./data": mount.as_uri(),
+    }
+    session = SparkSession.builder.master("local[2]").config(map=DEFAULTS | LOCAL_DEFAULTS | own)
+    session = session.getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def storage(spark):
+    from paraspark.runtime.storage import Storage
+
+    storage = Storage(spark)
+    storage.omit_checksum_files()
+    return storage
+
+
+@pytest.fixture
+def job(spark, caplog):
+    """Runs a job in the shared session, and returns its log. It must end with `status`."""
+    from paraspark.cli.main import run_job
+
+    def run(name, *arguments, status=0):
+        caplog.clear()
+        assert run_job(name, [str(argument) for argument in arguments]) == status, caplog.text
+        return "\n".join(caplog.messages)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def data():
+    from pathlib import Path
+
+    folder = os.environ.get("PARASPARK_DATA")
+    require(folder and Path(folder).is_dir(), "needs the public data sets in $PARASPARK_DATA")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    from paraspark.errors import UserError
+    from paraspark.settings import DEFAULT_ENCODER
+    from paraspark.vectors.encoder_files import prepare_encoder
+
+    try:
+        return prepare_encoder(DEFAULT_ENCODER)
+    except UserError as error:
+        require(False, f"needs the default encoder: {error}")
+
+
+@pytest.fixture(scope="session")
+def aravec(data, tmp_path_factory):
+    """A model in AraVec's layout and spelling, trained on Arabic Wikipedia: its folder and zip."""
+    import gzip
+    import shutil
+    from itertools import islice
+
+    from gensim.models import Word2Vec
+
+    from paraspark.text.aravec import aravec_spelling, lookup_words
+
+    with gzip.open(data / "arwiki/sentences.txt.gz", "rt", encoding="utf-8") as lines:
+        corpus = [[aravec_spelling(w) for w in lookup_words(line)] for line in islice(lines, 4000)]
+    model = Word2Vec(corpus, vector_size=20, sg=1, min_count=2, epochs=2, workers=1)
+    folder = tmp_path_factory.mktemp("aravec") / "full_uni_sg_20_wiki"
+    folder.mkdir()
+    model.save(str(folder / "full_uni_sg_20_wiki.mdl"), sep_limit=0)
+    return model.wv, folder, shutil.make_archive(str(folder), "zip", folder)
