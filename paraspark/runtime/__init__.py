@@ -1,0 +1,1 @@
+"""What a job needs from Spark: a session, storage, and a way to reach executors."""

@@ -1,0 +1,115 @@
+"""An output folder is finished, or plainly unfinished (it has no `run.json`); never a mix."""
+
+import json
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from py4j.protocol import Py4JError, Py4JJavaError
+
+from paraspark.errors import UserError, listed
+from paraspark.runtime.lease import Lease
+from paraspark.runtime.storage import Storage, java_reason, name_of, shown
+
+RUN_FILE = "run.json"
+
+
+class OutputFolder:
+    """Its hidden `.paraspark/` holds the lease, the staging folder and, while a run publishes,
+    the names of the files that are paraspark's to delete."""
+
+    def __init__(self, storage: Storage, path: str) -> None:
+        self._storage = storage
+        self.path = storage.qualify(path)
+        self._private = f"{self.path}/.paraspark"
+        self._journal = f"{self._private}/files.json"
+        self._lease = Lease(storage, self._private, guarded=self.path)
+        staging = f"{self._private}/staging-{uuid.uuid4().hex[:12]}"
+        self.scratch = f"{staging}/scratch"
+        self.draft = f"{staging}/draft"
+
+    def finished_run(self) -> dict[str, Any] | None:
+        """The content of `run.json`, if paraspark finished a run here."""
+        record = self._read_json(f"{self.path}/{RUN_FILE}")
+        return record if "paraspark" in record else None
+
+    def refuse_to_hold(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            if f"{path}/".startswith(f"{self.path}/"):
+                raise UserError(
+                    f"--output {shown(self.path)} holds {shown(path)}, which this run needs. "
+                    "Choose another folder for the output."
+                )
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the folder as its only writer, and leave no staged files behind."""
+        existing = self._storage.entry(self.path)
+        if existing and not existing.is_folder:
+            raise UserError(f"--output {shown(self.path)} is a file. Name a folder.")
+        try:
+            self._lease.acquire()
+        except Py4JJavaError as error:
+            reason = java_reason(error)
+            raise UserError(f"--output {shown(self.path)} can't be written: {reason}") from None
+        try:
+            self._clear_staging()
+            self._refuse_foreign_files()
+            yield
+        finally:
+            with suppress(Py4JError):  # With the JVM gone, the next run clears up.
+                self._storage.delete(self.draft.removesuffix("/draft"))
+                self._lease.release()
+                self._storage.delete_if_empty(self._private)
+                if not existing:
+                    self._storage.delete_if_empty(self.path)
+
+    def publish(self, record: dict[str, Any]) -> None:
+        """Put the files of `draft` in the place of the earlier run's, and `run.json` last."""
+        storage = self._storage
+        new = [n for n in self._names_in(self.draft) if not name_of(n).startswith("_")]
+        storage.write_text(f"{self.draft}/{RUN_FILE}", to_json(record | {"files": new}))
+        self._lease.confirm()
+        self._refuse_foreign_files()
+        old = self._names_in(self.path)
+        storage.write_text(self._journal, to_json({"files": [*old, *new]}))
+        storage.delete(f"{self.path}/{RUN_FILE}")
+        for name in old:
+            storage.delete(f"{self.path}/{name}")
+        for folder in {name.split("/")[0] for name in old if "/" in name}:
+            storage.delete_if_empty(f"{self.path}/{folder}")
+        for name in [*new, RUN_FILE]:
+            storage.move_file(f"{self.draft}/{name}", f"{self.path}/{name}")
+
+    def _names_in(self, folder: str) -> list[str]:
+        files = self._storage.files(folder, skip=(".",))
+        return [f.path.removeprefix(f"{folder}/") for f in files if not f.name.startswith(".")]
+
+    def _read_json(self, path: str) -> dict[str, Any]:
+        """Empty if the file is missing, cut short, or something else altogether."""
+        entry = self._storage.entry(path)
+        with suppress(ValueError):
+            if entry and not entry.is_folder:
+                content = json.loads(self._storage.read_text(path))
+                return content if isinstance(content, dict) else {}
+        return {}
+
+    def _refuse_foreign_files(self) -> None:
+        records = [r for r in (self.finished_run(), self._read_json(self._journal)) if r]
+        ours = {name for record in records for name in (*record.get("files", ()), RUN_FILE)}
+        if foreign := [name for name in self._names_in(self.path) if name not in ours]:
+            raise UserError(
+                f"--output {shown(self.path)} holds files that paraspark did not write "
+                f"({listed(foreign, 3)}). Nothing was deleted. Move them, or name another folder."
+            )
+
+    def _clear_staging(self) -> None:
+        """Remove what killed runs left."""
+        for entry in self._storage.children(self._private):
+            if entry.name.startswith("staging-"):
+                self._storage.delete(entry.path)
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"

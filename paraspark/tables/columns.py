@@ -1,0 +1,63 @@
+"""Which of a table's columns hold the texts and the id."""
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from paraspark.errors import UserError, quoted
+from paraspark.formats.records import column_key
+from paraspark.settings import Settings
+from paraspark.tables.table import Table
+
+_STEMS = ("text", "sentence", "sent", "s", "question", "texto", "frase", "oración", "oracion")
+USUAL_PAIRS = (
+    *((f"{stem}{a}", f"{stem}{b}") for stem in _STEMS for a, b in ("12", "ab")),
+    ("first sentence", "second sentence"),
+    ("first text", "second text"),
+    ("الجملة الأولى", "الجملة الثانية"),
+)
+
+
+def expected_names(settings: Settings) -> frozenset[str]:
+    """Names that mark a row as the header."""
+    given = (settings.text1, settings.text2, settings.id, settings.label, settings.rating)
+    names = [name for name in given if name and not name.isdigit()]
+    return frozenset(map(column_key, [*names, *(name for pair in USUAL_PAIRS for name in pair)]))
+
+
+def pair_columns(
+    table: Table, text1: str | None, text2: str | None, *, headless: bool = False
+) -> tuple[str, str]:
+    found = ((table.find([first]), table.find([second])) for first, second in USUAL_PAIRS)
+    usual = next((pair for pair in found if all(pair)), (None, None))
+    if headless and len(table.names) > 1:
+        usual = (*table.names,)[0], (*table.names,)[1]
+        if len(table.names) > 2 and not (text1 and text2) and _is_numbers(table, usual[0]):
+            usual = (None, None)  # The first column holds ids.
+    first = table.column(text1, option="--text1") if text1 else usual[0]
+    second = table.column(text2, option="--text2") if text2 else usual[1]
+    if first is None or second is None:
+        advice = "Name yours with --text1 and --text2; add --no-header if the first row is data."
+        raise table.missing("no pair of text columns with the usual names", advice)
+    if first == second:
+        raise UserError(f"--text1 and --text2 are both {quoted(table.names[first])}.")
+    return first, second
+
+
+def _is_numbers(table: Table, column: str) -> bool:
+    first_rows = table.rows.select(table.text(column)).head(20)
+    return all(any(map(str.isdigit, text or "")) and " " not in text for (text,) in first_rows)
+
+
+def id_column(table: Table, wanted: str | None, *, option: str = "--id") -> Column:
+    """Each row's id: the named column, checked to be unique, or else `row`."""
+    if wanted is None:
+        return F.col("row")
+    column = table.column(wanted, option=option)
+    ids = table.rows.groupBy(F.coalesce(table.text(column), F.lit("")).alias("id")).count()
+    if faulty := ids.where((F.col("count") > 1) | (F.trim("id") == "")).orderBy("id").head():
+        value = quoted(faulty["id"]) if faulty["id"].strip() else "no value"
+        raise UserError(
+            f"{option} needs a different id in every row, but {quoted(table.names[column])} "
+            f"has {value} in {faulty['count']:,} row(s)."
+        )
+    return F.col(column)

@@ -1,0 +1,136 @@
+"""A table's labels, as Spark expressions that are null where a row has none."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from paraspark.errors import UserError, listed, quoted
+from paraspark.settings import Settings
+from paraspark.tables.table import Table
+from paraspark.text.normalise import fold
+
+# "parahrase" is the Arabic benchmark's own spelling.
+USUAL_LABELS = ("label", "paraphrase", "parahrase", "is_paraphrase", "is_duplicate", "etiqueta")
+USUAL_SIMILAR = ("similar", "similarity")
+YES = {"1", "true", "yes", "p", "sí", "si", "verdadero", "نعم"}
+NO = {"0", "false", "no", "np", "falso", "لا"}
+MAX_LABEL_VALUES = 200
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`targets` maps `paraphrase`, `similarity-majority` and `similarity-threshold` to booleans."""
+
+    targets: dict[str, Column]
+    rating: Column | None = None
+
+
+def read_labels(table: Table, settings: Settings, warn: Callable[[str], None]) -> Labels:
+    """Check every label that the input allows and the job takes."""
+    if settings.no_labels:
+        return Labels({})
+    targets = {"paraphrase": _paraphrase(table, settings)}
+    if "similar" in settings.as_dict():
+        targets["similarity-majority"] = _majority(table, settings)
+    rating = _rating(table, settings.rating) if settings.rating else None
+    if settings.scale:
+        if rating is None:
+            raise UserError("--scale needs --rating, the column that it describes.")
+        low, high = settings.scale
+        if off := table.rows.where(~rating.between(low, high)).count():
+            warn(f"{off:,} rating(s) lie off the scale {low:g} to {high:g}; they count as given.")
+        targets["similarity-threshold"] = rating >= (low + high) / 2
+    return Labels({name: truth for name, truth in targets.items() if truth is not None}, rating)
+
+
+def _paraphrase(table: Table, settings: Settings) -> Column | None:
+    named = settings.label and table.column(settings.label, option="--label")
+    column = named or table.find(USUAL_LABELS)
+    if column is None:
+        if settings.positive:
+            raise table.missing("no label column for --positive", "Name it with --label.")
+        return None
+    if settings.positive is None:
+        advice = "Say which value means paraphrase with --positive, or use --no-labels."
+        return _yes_or_no(table, column, advice)
+    values = _values(table, column)
+    yes = [raw for raw, value in values.items() if value == _plain(settings.positive)]
+    if not yes and len(set(values.values())) > 1:
+        raise UserError(
+            f"--positive {quoted(settings.positive)} is never in {quoted(table.names[column])}, "
+            f"which holds: {listed(values)}."
+        )
+    return _boolean(table, column, yes, [raw for raw in values if raw not in yes])
+
+
+def _majority(table: Table, settings: Settings) -> Column | None:
+    advice = "Similarity is 1/0, true/false, yes/no or s/ns."
+    if settings.votes:
+        columns = [table.column(n.strip(), option="--votes") for n in settings.votes.split(",")]
+        votes = [_yes_or_no(table, column, advice, "s", "ns") for column in columns]
+        lead = reduce(operator.add, (F.when(v, 1).when(~v, -1).otherwise(0) for v in votes))
+        return F.when(F.coalesce(*votes).isNotNull(), lead > 0)
+    if settings.similar:
+        column = table.column(settings.similar, option="--similar")
+        return _yes_or_no(table, column, advice, "s", "ns")
+    usual = table.find(USUAL_SIMILAR)
+    try:
+        return _yes_or_no(table, usual, advice, "s", "ns") if usual else None
+    except UserError:
+        return None  # A column of that name may as well hold scores.
+
+
+def _plain(value: str) -> str:
+    """One spelling for "P " and "p", or for "1", "1.0" and "1,0"."""
+    value = fold(value)
+    try:
+        return f"{float(value.replace(',', '.')):.15g}"
+    except ValueError:
+        return value
+
+
+def _values(table: Table, column: str) -> dict[str, str]:
+    """The column's labels as written, each with its plain spelling."""
+    found = table.rows.select(table.text(column)).distinct().head(MAX_LABEL_VALUES + 1)
+    if len(found) > MAX_LABEL_VALUES:
+        raise UserError(
+            f"{quoted(table.names[column])} has over {MAX_LABEL_VALUES} different values, so it "
+            "is no label. Name another column, or use --no-labels."
+        )
+    values = {raw: _plain(raw) for raw in sorted(raw for (raw,) in found if raw)}
+    return {raw: value for raw, value in values.items() if value not in ("", "nan")}
+
+
+def _yes_or_no(table: Table, column: str, advice: str, yes: str = "1", no: str = "0") -> Column:
+    values = _values(table, column)
+    positive = [raw for raw, value in values.items() if value in {*YES, yes}]
+    negative = [raw for raw, value in values.items() if value in {*NO, no}]
+    if unknown := [raw for raw in values if raw not in (*positive, *negative)]:
+        raise UserError(
+            f"Column {quoted(table.names[column])} of {table.source} has the unknown label "
+            f"{quoted(unknown[0])} (it holds: {listed(values, 8)}). {advice}"
+        )
+    return _boolean(table, column, positive, negative)
+
+
+def _boolean(table: Table, column: str, yes: list[str], no: list[str]) -> Column:
+    text = table.text(column)
+    return F.when(text.isin(yes), True).when(text.isin(no), False)
+
+
+def _rating(table: Table, wanted: str) -> Column:
+    column = table.column(wanted, option="--rating")
+    text = F.translate(table.text(column), "٠١٢٣٤٥٦٧٨٩٫,", "0123456789..")
+    text = F.regexp_replace(text, r"^[\s\p{Z}\p{Cf}]+|[\s\p{Z}\p{Cf}]+$", "")
+    is_number = text.rlike(r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$")
+    faulty = table.rows.where(~is_number & ~text.isin("", "NaN")).orderBy("row")
+    if first := faulty.select("row", column).head():
+        raise UserError(
+            f"--rating {quoted(table.names[column])} must hold numbers, but data row "
+            f"{first['row'] + 1} of {table.source} has {quoted(first[column])}."
+        )
+    return F.when(is_number, text.try_cast("double"))

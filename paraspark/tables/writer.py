@@ -1,0 +1,77 @@
+"""The one writer. Every table is first written as Parquet, so its UDFs run once."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from typing import Any
+
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from paraspark.formats.json_lines import write_json_lines
+from paraspark.formats.spreadsheet import write_spreadsheet
+from paraspark.runtime.scratch import write_and_reopen
+from paraspark.runtime.storage import Storage
+from paraspark.tables.table import Table
+
+ROWS_PER_PART = 200_000
+SHEET_ROWS = 1_000_000  # Excel shows 1,048,576 and drops the rest.
+
+
+def in_row_order(rows: DataFrame, total: int, *, by: str = "row") -> DataFrame:
+    """Sort by a row number below `total`. `orderBy` would run the UDFs twice, once to sample."""
+    parts = max(1, math.ceil(total / ROWS_PER_PART))
+    part = F.floor(F.col(by) / ROWS_PER_PART).cast("int")
+    return rows.repartitionById(parts, part).sortWithinPartitions(by)
+
+
+@dataclass(frozen=True)
+class Writer:
+    storage: Storage
+    folder: str
+    scratch: str
+    format: str
+
+    def write_results(
+        self, name: str, rows: DataFrame, table: Table, results: Sequence[str], *then_by: str
+    ) -> DataFrame:
+        """Write the input's columns, `row` and `results`, and return those same columns."""
+        results = ["row", *results]
+        own = table.output_names(results)
+        ordered = in_row_order(rows.select(*own, *results), table.count)
+        ordered = ordered.sortWithinPartitions("row", *then_by)
+        return self.write(name, ordered.toDF(*own.values(), *results)).toDF(*own, *results)
+
+    def write(self, name: str, rows: DataFrame) -> DataFrame:
+        """Write a table as it stands, and return it as read back."""
+        target = f"{self.folder}/{name}"
+        parquet = target if self.format == "parquet" else f"{self.scratch}/table-{name}"
+        written = write_and_reopen(rows, parquet)
+        if self.format == "jsonl":
+            self._write_json_lines(parquet, target)
+        elif self.format == "csv":
+            self._write_sheets(parquet, target, rows.columns)
+        return written
+
+    def _stored_rows(self, parquet: str) -> Iterator[dict[str, Any]]:
+        """In order, a few at a time. Spark would read the largest file first."""
+        for file in self.storage.children(parquet):
+            if file.name.endswith(".parquet"):
+                with self.storage.local_copy(file.path) as path, pq.ParquetFile(path) as part:
+                    for batch in part.iter_batches(batch_size=1024):
+                        yield from batch.to_pylist()
+
+    def _write_json_lines(self, parquet: str, target: str) -> None:
+        with self.storage.new_file(f"{target}/part-00000.jsonl") as path:
+            write_json_lines(path, self._stored_rows(parquet))
+
+    def _write_sheets(self, parquet: str, target: str, names: list[str]) -> None:
+        rows = (list(row.values()) for row in self._stored_rows(parquet))
+        for number in count():
+            first = list(islice(rows, 1))
+            if number and not first:
+                return
+            with self.storage.new_file(f"{target}/part-{number:05}.csv") as path:
+                write_spreadsheet(path, names, chain(first, islice(rows, SHEET_ROWS - 1)))
