@@ -1,0 +1,1 @@
+"""Scripts that produce every figure in the docs."""

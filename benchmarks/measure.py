@@ -1,0 +1,74 @@
+"""Whole processes, timed one at a time, with their peak memory."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+SAMPLING_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Peak resident memory in MB: of all processes together, and of the largest Python worker."""
+
+    seconds: float
+    total_mb: float
+    worker_mb: float
+
+    def __str__(self) -> str:
+        worker = f", {self.worker_mb:,.0f} MB a worker" if self.worker_mb else ""
+        return f"{self.seconds:.1f} s, {self.total_mb:,.0f} MB in all{worker}"
+
+
+def data_folder() -> Path:
+    if "PARASPARK_DATA" not in os.environ:
+        sys.exit("Point PARASPARK_DATA at the public data sets; see docs/development.md.")
+    return Path(os.environ["PARASPARK_DATA"]).resolve()
+
+
+def measure(command: Sequence[object]) -> Measured:
+    path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {
+        "PATH": path,
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "PYTHONPATH": str(ROOT),
+    }
+    total = worker = 0
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.monotonic()
+        process = psutil.Popen(
+            list(map(str, command)), cwd=ROOT, env=environment, stdout=log, stderr=subprocess.STDOUT
+        )
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                tree = [process, *process.children(recursive=True)]
+                sizes = [(p.memory_info().rss, "pyspark.daemon" in p.cmdline()) for p in tree]
+                total = max(total, sum(size for size, _ in sizes))
+                worker = max(worker, *(size * is_worker for size, is_worker in sizes))
+                process.wait(SAMPLING_SECONDS)
+        seconds = time.monotonic() - start
+        if process.returncode:
+            log.seek(0)
+            raise RuntimeError(f"{command} failed:\n{log.read()[-5000:]}")
+    return Measured(seconds, total / 2**20, worker / 2**20)
+
+
+def run_job(job: str, output: Path, *arguments: object, spark: Sequence[str] = ()) -> Measured:
+    """With bare spark-submit: Spark's own defaults, a 1 GB driver among them."""
+    return measure(["spark-submit", *spark, f"jobs/{job}.py", "--output", output, *arguments])
+
+
+def read_json(output: Path, name: str = "run") -> Any:
+    return json.loads((output / f"{name}.json").read_text())

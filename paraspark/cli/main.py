@@ -1,0 +1,47 @@
+"""The entry point behind `paraspark JOB` and the files in `jobs/`."""
+
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from paraspark import __version__
+from paraspark.cli.options import parse_settings
+from paraspark.errors import UserError, quoted
+from paraspark.progress import log
+
+JOBS = {
+    "arabic_kmeans": "Cluster pairs of sentences with K-means, as in Alian & Awajan's study.",
+}
+
+
+def run_job(job: str, arguments: Sequence[str]) -> int:
+    """Run a job and return its exit status: 0 done, 2 the user's mistake. Other errors raise."""
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        if job not in JOBS:
+            raise UserError(f"There is no job {quoted(job)}.\n{_usage()}")
+        settings = parse_settings(job, arguments, description=JOBS[job])
+        importlib.import_module(f"paraspark.workflows.{job}").main(settings)
+    except UserError as error:
+        log.error("Error: %s", error)
+        return 2
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def _usage() -> str:
+    jobs = (f"  {job.replace('_', '-'):<16}{about}" for job, about in JOBS.items())
+    return "\n".join(["usage: paraspark JOB [options]", *jobs, "Each job has its own --help."])
+
+
+def main() -> NoReturn:
+    job, *arguments = sys.argv[1:] or ["--help"]
+    if job in ("-h", "--help", "--version"):
+        print(f"paraspark {__version__}" if job == "--version" else _usage())
+        sys.exit(0)
+    sys.exit(run_job(job.replace("-", "_"), arguments))

@@ -1,0 +1,1 @@
+"""Spark steps: DataFrame in, DataFrame out."""

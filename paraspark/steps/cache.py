@@ -1,0 +1,120 @@
+"""Costly results for each text, in append-only Parquet.
+
+    CACHE/KIND/v1/MAKER/SEGMENT/part-*.parquet
+
+A run only adds segments, under new names, and a segment counts once its `_finished` file lists
+its parts. So a killed run leaves nothing that is read, and runs need no lock: two that compute
+the same text store it twice, and readers take one copy.
+"""
+
+import json
+import math
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+
+from py4j.protocol import Py4JJavaError
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from paraspark.errors import UserError
+from paraspark.progress import note
+from paraspark.runtime.scratch import Scratch, write_and_reopen
+from paraspark.runtime.storage import Entry, Storage, java_reason, literal, shown
+from paraspark.steps.texts import balanced
+
+FORMAT = "v1"
+FINISHED = "_finished"
+KINDS = ("embeddings", "translations")
+
+Step = Callable[[DataFrame], DataFrame]
+
+
+@dataclass(frozen=True)
+class Looked:
+    """`rows` has `key` and the results. `computed` of the `texts` were not in the cache."""
+
+    rows: DataFrame
+    texts: int
+    computed: int
+
+
+@dataclass(frozen=True)
+class TextCache:
+    """With no `root`, results last only as long as the run."""
+
+    storage: Storage
+    scratch: Scratch
+    root: str | None = None
+
+    def check_writable(self) -> None:
+        probe = f"{self.root}/.probe-{uuid.uuid4().hex}"
+        try:
+            self.storage.write_text(probe, "")
+            self.storage.delete(probe)
+        except Py4JJavaError as error:
+            root = shown(str(self.root))
+            raise UserError(f"--cache {root} can't be written: {java_reason(error)}") from None
+
+    def look_up(
+        self, texts: DataFrame, compute: Step, *, kind: str, maker: str, columns: str, chunk: int
+    ) -> Looked:
+        """Results for the distinct `key` and `text` of `texts`.
+
+        `compute` turns the missing ones into rows of `key` and `columns` (a schema), `chunk`
+        texts at a time: that is the most work that a crash loses.
+        """
+        folder = f"{self.root}/{kind}/{FORMAT}/{maker}"
+        stored = self._stored(texts, folder, columns) if self.root else None
+        if stored is None:
+            texts = texts.withColumn("segment", F.lit(None).cast("string"))
+        else:
+            newest = stored.groupBy("key").agg(F.max("segment").alias("segment"))
+            texts = texts.join(newest, on="key", how="left")
+        texts = self.scratch.keep(texts)
+        counts = {
+            row[0]: row[1] for row in texts.groupBy("segment").count().collect()
+        }  # One for each segment.
+        missing = counts.pop(None, 0)
+        found = [texts.sparkSession.createDataFrame([], f"key binary, {columns}")]
+        if stored is not None and counts:
+            for segment in counts:
+                self.storage.touch(f"{folder}/{segment}/{FINISHED}")
+            hits = texts.select("key", "segment").dropna()
+            found = [stored.join(hits, on=["key", "segment"], how="semi").drop("segment")]
+            note(f"{sum(counts.values()):,} from the cache, {missing:,} new")
+        new = texts.where(F.col("segment").isNull()).drop("segment")
+        chunks = math.ceil(missing / chunk) if self.root else min(missing, 1)
+        for number in range(chunks):
+            own = new.where(F.pmod(F.xxhash64("key"), F.lit(chunks)) == number)
+            results = compute(balanced(own, math.ceil(missing / chunks)))
+            found.append(self._append(results, folder) if self.root else self.scratch.keep(results))
+        used = found if counts or not missing else found[1:]
+        return Looked(reduce(DataFrame.unionByName, used), missing + sum(counts.values()), missing)
+
+    def _stored(self, texts: DataFrame, folder: str, columns: str) -> DataFrame | None:
+        whole = [s.path for s in self.storage.children(folder) if s.is_folder and self._is_whole(s)]
+        reader = texts.sparkSession.read.schema(f"key binary, {columns}, segment string")
+        return reader.parquet(*map(literal, whole)) if whole else None
+
+    def _parts(self, segment: str) -> dict[str, int]:
+        files = self.storage.children(segment)
+        return {file.name: file.size for file in files if file.name.endswith(".parquet")}
+
+    def _is_whole(self, segment: Entry) -> bool:
+        marker = f"{segment.path}/{FINISHED}"
+        if self.storage.entry(marker) is None:
+            return False
+        if self.storage.read_text(marker) == json.dumps(self._parts(segment.path)):
+            return True
+        note(f"Passing over {shown(segment.path)}: its files are not as they were written.")
+        return False
+
+    def _append(self, results: DataFrame, folder: str) -> DataFrame:
+        name = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:12]}"
+        written = write_and_reopen(results.withColumn("segment", F.lit(name)), f"{folder}/{name}")
+        parts = self._parts(f"{folder}/{name}")
+        self.storage.write_text(f"{folder}/{name}/{FINISHED}", json.dumps(parts))
+        return written.drop("segment")

@@ -1,0 +1,1 @@
+"""One workflow for each job: read, transform, write."""

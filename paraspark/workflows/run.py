@@ -1,0 +1,210 @@
+"""What every job does around its own work: guard the output, read, and publish."""
+
+import platform
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from paraspark import __version__
+from paraspark.datasets import with_input
+from paraspark.digests import digest_of_value
+from paraspark.errors import UserError
+from paraspark.formats.records import Layout
+from paraspark.progress import Progress, log, note
+from paraspark.report.page import Section, render
+from paraspark.runtime.output import OutputFolder, to_json
+from paraspark.runtime.scratch import Scratch
+from paraspark.runtime.session import job_session
+from paraspark.runtime.shipping import ship_code
+from paraspark.runtime.storage import Storage, shown
+from paraspark.settings import Settings
+from paraspark.steps.cache import TextCache
+from paraspark.steps.texts import OK, as_pairs
+from paraspark.tables.columns import expected_names, id_column, pair_columns
+from paraspark.tables.labels import Labels, read_labels
+from paraspark.tables.reader import Reader
+from paraspark.tables.sources import Source, find_source
+from paraspark.tables.table import Table
+from paraspark.tables.writer import Writer
+
+FORMAT_VERSION = 1
+PACKAGES = ("pyspark", "numpy", "pandas", "scikit-learn", "gensim", "ctranslate2", "tokenizers")
+# These can change between two runs that give the same result.
+INCIDENTAL = ("output", "overwrite", "skip_finished", "cache", "trust_pickle")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a job hands over to be published, besides the tables that it wrote."""
+
+    title: str
+    sections: Sequence[Section]
+    metrics: Mapping[str, Any] = field(default_factory=dict)
+    summary: str = ""
+
+
+class Run:
+    """`facts` go into `run.json`."""
+
+    def __init__(self, spark: SparkSession, settings: Settings, progress: Progress) -> None:
+        self.spark = spark
+        self.settings = settings
+        self.progress = progress
+        self.storage = Storage(spark)
+        self.storage.omit_checksum_files()
+        self.source = find_source(self.storage, str(settings.input))
+        if settings.dataset:
+            self.source = replace(self.source, name=f"--dataset {settings.dataset}")
+        self.output = OutputFolder(self.storage, str(settings.output))
+        self.scratch = Scratch(self.output.scratch)
+        cache = self.storage.qualify(settings.cache) if settings.cache else None
+        self.cache = TextCache(self.storage, self.scratch, cache)
+        self.writer = Writer(
+            self.storage, self.output.draft, self.output.scratch, settings.output_format
+        )
+        self.facts: dict[str, Any] = {"models": {}, "rows": {}}
+
+    def read(self, source: Source, *, name: str = "input", lines: bool = False) -> Table:
+        s = self.settings
+        layout = Layout(not s.no_header, s.delimiter, s.sheet, s.encoding, expected_names(s))
+        staging = f"{self.output.scratch}/{name}"
+        reader = Reader(self.spark, self.storage, staging, layout, s.bad_rows == "reject", lines)
+        table, rejected = reader.read(source)
+        if rejected is not None:
+            folder = "rejected" if name == "input" else f"rejected_{name}"
+            self.writer.write(folder, rejected.orderBy("file", "line").coalesce(1))
+            self.progress.warn(f"{table.rejected:,} malformed row(s) were set aside in {folder}/.")
+        if name == "input":
+            self.facts["rows"] = {"in": table.count, "rejected": table.rejected}
+        return table
+
+    def read_pairs(self) -> "PairInput":
+        s = self.settings
+        with self.progress.stage("read", self.source.name):
+            table = self.read(self.source)
+            first, second = pair_columns(table, s.text1, s.text2, headless=s.no_header)
+            id_column(table, s.id)
+            labels = read_labels(table, s, self.progress.warn)
+            names = f'"{table.names[first]}" and "{table.names[second]}"'
+            known = ", ".join([*labels.targets, *["rating"] * (labels.rating is not None)])
+            note(f"{table.count:,} pairs in {names}; labels: {known or 'none'}")
+        return PairInput(table, first, second, labels)
+
+    def count_statuses(self, counts: Mapping[str, int]) -> None:
+        """Record the rows by status, and fail if too many have no score."""
+        self.facts["rows"] |= {"out": sum(counts.values()), "status": dict(sorted(counts.items()))}
+        unscored = {**counts, "rejected": self.facts["rows"]["rejected"]}
+        total = sum(unscored.values())
+        unscored = {status: n for status, n in sorted(unscored.items()) if n and status != OK}
+        reasons = ", ".join(f"{count:,} {status}" for status, count in unscored.items())
+        if sum(unscored.values()) > self.settings.max_unscored * total:
+            raise UserError(
+                f"{sum(unscored.values()):,} of {total:,} rows got no score ({reasons}), more than "
+                f"--max-unscored {self.settings.max_unscored:g} allows. Nothing was published."
+            )
+        if reasons:
+            note(f"Without a score: {reasons}")
+
+    def _needed_paths(self) -> list[str]:
+        """Files and folders, besides the input, that the result depends on."""
+        return [self.storage.qualify(path) for path in self.settings.vectors]
+
+    def _fingerprint(self) -> str:
+        files = [*self.source.files]
+        for path in self._needed_paths():
+            found = self.storage.entry(path)
+            files += [found] if found and not found.is_folder else self.storage.files(path)
+        settings = {k: v for k, v in self.settings.as_dict().items() if k not in INCIDENTAL}
+        contents = [self.storage.fingerprint(file) for file in files]
+        return digest_of_value([self.settings.job, settings, contents])
+
+    def _is_done(self, fingerprint: str) -> bool:
+        earlier = self.output.finished_run()
+        if earlier and self.settings.skip_finished and earlier.get("fingerprint") == fingerprint:
+            return True
+        if earlier and not self.settings.overwrite:
+            differing = ", from other input or settings" if self.settings.skip_finished else ""
+            raise UserError(
+                f"{shown(self.output.path)} holds a finished run{differing}. "
+                "Replace it with --overwrite, or name another --output."
+            )
+        return False
+
+    def execute(self, work: Callable[["Run"], Outcome]) -> None:
+        inputs = [self.source.path, *(file.path for file in self.source.files)]
+        cache = [self.cache.root] if self.cache.root else []
+        self.output.refuse_to_hold([*inputs, *self._needed_paths(), *cache])
+        fingerprint = self._fingerprint()
+        if not self._is_done(fingerprint):
+            with self.output.writing():
+                if not self._is_done(fingerprint):  # Another run may have finished meanwhile.
+                    if cache:
+                        self.cache.check_writable()
+                    ship_code(self.spark)
+                    return self._publish(work(self), fingerprint)
+        log.info("%s is finished already. Nothing to do.", shown(self.output.path))
+
+    def _publish(self, outcome: Outcome, fingerprint: str) -> None:
+        record = {
+            "format_version": FORMAT_VERSION,
+            "paraspark": __version__,
+            "job": self.settings.job,
+            "source": self.source.name,
+            "settings": self.settings.as_dict(),
+            "fingerprint": fingerprint,
+            "versions": _versions(),
+            **self.facts,
+            "warnings": self.progress.warnings,
+            "seconds": self.progress.seconds,
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+        page = render(outcome.title, outcome.sections, record)
+        self.storage.write_text(f"{self.output.draft}/report.html", page)
+        if outcome.metrics:
+            self.storage.write_text(f"{self.output.draft}/metrics.json", to_json(outcome.metrics))
+        self.output.publish(record)
+        if outcome.summary:
+            print(f"\n{outcome.summary}\n", flush=True)
+        log.info("Done. The report is %s/report.html", shown(self.output.path))
+
+
+@dataclass(frozen=True)
+class PairInput:
+    table: Table
+    first: str
+    second: str
+    labels: Labels
+
+    def with_texts(self, rows: DataFrame) -> DataFrame:
+        """Add `text1` and `text2` to rows that have the input's columns."""
+        texts = {"text1": self.table.text(self.first), "text2": self.table.text(self.second)}
+        return rows.withColumns(texts)
+
+    def pairs(self) -> DataFrame:
+        return as_pairs(self.table.rows, self.table.text(self.first), self.table.text(self.second))
+
+
+def execute(settings: Settings, work: Callable[[Run], Outcome], *, sample: str) -> None:
+    """Run a job's `work`. `sample` names its bundled input."""
+    progress = Progress()
+    if settings.output is None:
+        stamp = datetime.now().astimezone().strftime("%Y%m%d-%H%M%S")
+        settings = replace(settings, output=f"output/{settings.job}-{stamp}")
+    with ExitStack() as stack:
+        with progress.stage("start", f"paraspark {__version__}, {settings.job}"):
+            settings = with_input(settings, sample=sample)
+            run = Run(stack.enter_context(job_session(settings.job)), settings, progress)
+        run.execute(work)
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions

@@ -1,0 +1,62 @@
+"""The three ways in: the launcher, bare spark-submit (see workflows/) and the installed command."""
+
+import shutil
+import sys
+
+import pytest
+
+from tests.support import ROOT, record, run
+
+
+def script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.parametrize("command", [["./spark-submit.sh", "x.py"], ["paraspark", "arabic-kmeans"]])
+def test_missing_or_old_java_names_the_fix(tmp_path, command):
+    said = run(*command, status=2, JAVA_HOME=str(tmp_path))
+    assert "Java was not found" in said
+    assert "apt install" in said
+    script(tmp_path / "bin/java", "echo 'openjdk version \"1.8.0_402\"' >&2")
+    assert "is Java 8" in run(*command, status=2, JAVA_HOME=str(tmp_path))
+
+
+def test_wrong_python_names_the_fix(tmp_path):
+    old = script(tmp_path / "python3", '[ "$1" = --version ] && echo Python 3.9.2')
+    variables = {"PARASPARK_PYTHON": str(old), "PARASPARK_VENV": str(tmp_path / "venv")}
+    said = run("./spark-submit.sh", "--setup", status=2, **variables)
+    assert "needs Python 3.11, 3.12 or 3.13" in said
+    assert "Python 3.9.2" in said
+
+
+def test_failed_install_is_resumed_and_a_finished_one_is_not_repeated(tmp_path):
+    venv = tmp_path / "venv"
+    half_written = venv / "lib/python3.11/site-packages/numpy-2.dist-info"
+    half_written.mkdir(parents=True)
+    pip = f'[ "$3" != install ] || {{ echo call >> {tmp_path}/calls; [ -e {tmp_path}/online ]; }}'
+    script(venv / "bin/python", pip)
+    script(venv / "bin/spark-submit", 'echo "submitted $* with $SPARK_CONF_DIR"')
+    assert "resume" in run("./spark-submit.sh", "a.py", status=2, PARASPARK_VENV=str(venv))
+    assert not half_written.exists()
+    (tmp_path / "online").touch()
+    for _ in range(2):
+        said = run("./spark-submit.sh", "a.py", PARASPARK_VENV=str(venv))
+    assert said.strip() == f"submitted a.py with {ROOT}/conf"
+    assert (tmp_path / "calls").read_text().count("call") == 2
+
+
+def test_the_wheel_runs_the_sample_outside_the_checkout(tmp_path):
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path)
+    (wheel,) = tmp_path.glob("*.whl")
+    site = tmp_path / "site"
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
+    said = run(site / "bin/paraspark", "arabic-kmeans", cwd=tmp_path, PYTHONPATH=str(site))
+    (output,) = (tmp_path / "output").iterdir()
+    assert "bundled sample" in said
+    assert " INFO " not in said
+    assert str(site) in record(output)["settings"]["input"]
+    assert record(output)["rows"]["status"] == {"ok": 60}
+    shutil.rmtree(site)
