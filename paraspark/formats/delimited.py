@@ -32,12 +32,16 @@ Lines = Callable[[], AbstractContextManager[Iterator[str]]]
 
 @contextmanager
 def read_delimited(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
     opened = partial(open_lines, path, name, layout.encoding)
     with opened() as lines:
         sample = [line[:SAMPLE_LINE_CHARACTERS] for line in islice(lines, SAMPLE_LINES)]
     hint = EXCEL_HINT.fullmatch(sample[0]) if sample else None
     delimiter = _given(layout.delimiter) or (hint[1] if hint else _find(sample, name, layout))
-    parse = _plain_records if delimiter == "\t" and _is_plain(opened, layout) else _quoted_records
+    plain = delimiter == "\t" and _is_plain(opened, layout)
+    parse = (
+        _plain_records if plain else partial(_quoted_records, spaced=_is_spaced(sample, delimiter))
+    )
     with opened() as lines:
         yield as_grid(islice(parse(lines, delimiter), 1 if hint else 0, None), layout)
 
@@ -81,6 +85,12 @@ def _find(sample: list[str], name: str, layout: Layout) -> str:
     return best[0] if best else ","
 
 
+def _is_spaced(sample: list[str], delimiter: str) -> bool:
+    """Whether a space follows every separator, as people type it. It is then no part of a cell."""
+    later = [cell for row in csv.reader(sample, delimiter=delimiter) for cell in row[1:] if cell]
+    return all(cell.startswith(" ") for cell in later)
+
+
 def _is_plain(opened: Lines, layout: Layout) -> bool:
     """Whether the quotes in a TSV file are part of its text. Spreadsheets quote cells; most
     programs do not. The whole file is read, since one stray quote anywhere decides it."""
@@ -104,9 +114,10 @@ def _plain_records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
         yield Record(number, line.rstrip("\r\n").split(delimiter), raw=line)
 
 
-def _quoted_records(lines: Iterator[str], delimiter: str) -> Iterator[Record]:
+def _quoted_records(
+    lines: Iterator[str], delimiter: str, *, spaced: bool = False
+) -> Iterator[Record]:
     """After a quoting fault only the row's first line is given up, and the next is read afresh."""
-    csv.field_size_limit(MAX_LINE_CHARACTERS)
     again: deque[str] = deque()
     taken: list[str] = []
 
@@ -118,7 +129,9 @@ def _quoted_records(lines: Iterator[str], delimiter: str) -> Iterator[Record]:
     number = 1
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=delimiter, strict=True):
+            for cells in csv.reader(
+                feed(), delimiter=delimiter, strict=True, skipinitialspace=spaced
+            ):
                 yield Record(number, cells, raw="".join(taken))
                 number += len(taken)
                 taken.clear()

@@ -58,7 +58,7 @@ def _objects(lines: Iterable[str]) -> Iterator[tuple[Record, dict[str, Any]]]:
         if not line.strip():
             continue
         try:
-            row = json.loads(line)
+            row = json.loads(line, parse_constant=lambda _: None)  # pandas writes a gap as NaN.
             if "\\ud" in line.lower():
                 json.dumps(row, ensure_ascii=False).encode()  # Raises on half a surrogate pair.
         except (ValueError, RecursionError):

@@ -2,12 +2,14 @@
 
 import gzip
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
+from statistics import median_low
 from typing import IO, Any
 
 from paraspark.errors import UserError
@@ -113,7 +115,11 @@ def as_grid(records: Iterable[Record], layout: Layout, *, ragged: bool = False) 
     else:
         names = [""] * (widest if ragged else len(head[start].cells))
         body, needed = [r for r in head[:start] if r.fault] + head[start:], len(names)
-    fitted = (_fit(record, len(names), 0 if ragged else needed) for record in chain(body, filled))
+    # Spare empty cells are padding only if most rows have them. In one row, they may well be a
+    # comma that should have been quoted, which has pushed an empty last cell out.
+    usual = median_low([len(record.cells) for record in body] or [0])
+    allowed = range(sys.maxsize) if ragged else range(needed, max(len(names), usual) + 1)
+    fitted = (_fit(record, len(names), allowed) for record in chain(body, filled))
     return Grid(names, fitted, title_rows=start)
 
 
@@ -133,11 +139,11 @@ def _first_table_row(head: list[Record], layout: Layout) -> int | None:
     return named if scores[named] and not is_data else first
 
 
-def _fit(record: Record, width: int, needed: int) -> Record:
+def _fit(record: Record, width: int, allowed: range) -> Record:
     cells = record.cells
     if record.fault or len(cells) == width:
         return record
-    if len(cells) < needed or any(cell.strip() for cell in cells[width:]):
+    if len(cells) not in allowed or any(cell.strip() for cell in cells[width:]):
         fault = f"it has {len(cells)} field{'s' * (len(cells) != 1)} where {width} are expected"
         return Record(record.line, (), fault, record.raw)
     return Record(record.line, [*cells[:width], *[""] * (width - len(cells))])

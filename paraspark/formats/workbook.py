@@ -10,6 +10,7 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import openpyxl
+from openpyxl.utils.escape import unescape
 
 from paraspark.errors import UserError, listed, quoted
 from paraspark.formats.records import Grid, Layout, Record, as_grid, column_key, names_in
@@ -20,7 +21,7 @@ def read_workbook(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
     try:
         with warnings.catch_warnings(action="ignore"):  # Of styles, which are not read.
             book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError, ParseError) as error:
+    except (zipfile.BadZipFile, KeyError, OSError, ParseError, TypeError, ValueError) as error:
         raise UserError(f"{name} can't be opened as an .xlsx workbook: {error}.") from None
     with closing(book):
         grids = {s.title: as_grid(_records(s, name), layout, ragged=True) for s in book.worksheets}
@@ -55,11 +56,11 @@ def _records(sheet: Any, name: str) -> Iterator[Record]:
 
 
 def _as_text(cell: Any) -> str:
-    value = cell.value
+    value = None if cell.data_type == "e" else cell.value  # An error such as #N/A is no text.
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if type(value) is int and set(cell.number_format) == {"0"}:  # An id shown as 00042.
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
-    return "" if value is None else str(value)
+    return "" if value is None else unescape(str(value))

@@ -29,10 +29,8 @@ def pair_columns(
 ) -> tuple[str, str]:
     found = ((table.find([first]), table.find([second])) for first, second in USUAL_PAIRS)
     usual = next((pair for pair in found if all(pair)), (None, None))
-    if headless and len(table.names) > 1:
-        usual = (*table.names,)[0], (*table.names,)[1]
-        if len(table.names) > 2 and not (text1 and text2) and _is_numbers(table, usual[0]):
-            usual = (None, None)  # The first column holds ids.
+    if headless and not (text1 and text2):
+        usual = _first_two(table)
     first = table.column(text1, option="--text1") if text1 else usual[0]
     second = table.column(text2, option="--text2") if text2 else usual[1]
     if first is None or second is None:
@@ -43,9 +41,17 @@ def pair_columns(
     return first, second
 
 
-def _is_numbers(table: Table, column: str) -> bool:
-    first_rows = table.rows.select(table.text(column)).head(20)
-    return all(any(map(str.isdigit, text or "")) and " " not in text for (text,) in first_rows)
+def _first_two(table: Table) -> tuple[str | None, str | None]:
+    """Without a header, the texts come first, unless those columns look like ids or labels."""
+    columns = list(table.names)
+    if len(columns) > 2:
+        first_rows = table.rows.select(*map(table.text, columns[:2])).head(1000)
+        if not all(
+            any(" " in (text or "").strip() for text in own)
+            for own in zip(*first_rows, strict=True)
+        ):
+            return None, None
+    return (columns[0], columns[1]) if len(columns) > 1 else (None, None)
 
 
 def id_column(table: Table, wanted: str | None, *, option: str = "--id") -> Column:

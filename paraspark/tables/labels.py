@@ -1,7 +1,7 @@
 """A table's labels, as Spark expressions that are null where a row has none."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -9,6 +9,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError, listed, quoted
+from paraspark.progress import note
 from paraspark.settings import Settings
 from paraspark.tables.table import Table
 from paraspark.text.normalise import fold
@@ -29,11 +30,13 @@ class Labels:
     rating: Column | None = None
 
 
-def read_labels(table: Table, settings: Settings, warn: Callable[[str], None]) -> Labels:
+def read_labels(
+    table: Table, settings: Settings, warn: Callable[[str], None], *, texts: Sequence[str] = ()
+) -> Labels:
     """Check every label that the input allows and the job takes."""
     if settings.no_labels:
         return Labels({})
-    targets = {"paraphrase": _paraphrase(table, settings)}
+    targets = {"paraphrase": _paraphrase(table, settings, warn, texts)}
     if "similar" in settings.as_dict():
         targets["similarity-majority"] = _majority(table, settings)
     rating = _rating(table, settings.rating) if settings.rating else None
@@ -47,24 +50,37 @@ def read_labels(table: Table, settings: Settings, warn: Callable[[str], None]) -
     return Labels({name: truth for name, truth in targets.items() if truth is not None}, rating)
 
 
-def _paraphrase(table: Table, settings: Settings) -> Column | None:
+def _usual_label(table: Table, texts: Sequence[str]) -> str | None:
+    """Not a text column called "paraphrase", nor the decision in an earlier run's output."""
+    scored_before = table.find(["probability"]) and table.find(["status"])
+    names = (name for name in USUAL_LABELS if not (scored_before and name == "is_paraphrase"))
+    return next((c for name in names if (c := table.find([name])) and c not in texts), None)
+
+
+def _paraphrase(
+    table: Table, settings: Settings, warn: Callable[[str], None], texts: Sequence[str]
+) -> Column | None:
     named = settings.label and table.column(settings.label, option="--label")
-    column = named or table.find(USUAL_LABELS)
+    column = named or _usual_label(table, texts)
     if column is None:
         if settings.positive:
             raise table.missing("no label column for --positive", "Name it with --label.")
         return None
+    name = quoted(table.names[column])
+    note(f"The paraphrase label is {name}.")
     if settings.positive is None:
         advice = "Say which value means paraphrase with --positive, or use --no-labels."
         return _yes_or_no(table, column, advice)
     values = _values(table, column)
     yes = [raw for raw, value in values.items() if value == _plain(settings.positive)]
-    if not yes and len(set(values.values())) > 1:
-        raise UserError(
-            f"--positive {quoted(settings.positive)} is never in {quoted(table.names[column])}, "
-            f"which holds: {listed(values)}."
-        )
-    return _boolean(table, column, yes, [raw for raw in values if raw not in yes])
+    no = [raw for raw in values if raw not in yes]
+    several = len({values[raw] for raw in no}) > 1
+    if several and not yes:
+        positive = quoted(settings.positive)
+        raise UserError(f"--positive {positive} is never in {name}, which holds: {listed(values)}.")
+    if several or (no and not yes):
+        warn(f"In {name}, each of these counts as no paraphrase: {listed(no)}.")
+    return _boolean(table, column, yes, no)
 
 
 def _majority(table: Table, settings: Settings) -> Column | None:
@@ -78,10 +94,14 @@ def _majority(table: Table, settings: Settings) -> Column | None:
         column = table.column(settings.similar, option="--similar")
         return _yes_or_no(table, column, advice, "s", "ns")
     usual = table.find(USUAL_SIMILAR)
-    try:
-        return _yes_or_no(table, usual, advice, "s", "ns") if usual else None
-    except UserError:
-        return None  # A column of that name may as well hold scores.
+    if usual is None:
+        return None
+    # A column of that name may as well hold scores, or one of the texts.
+    first_values = table.rows.select(table.text(usual)).dropna().head(MAX_LABEL_VALUES)
+    seen = [_plain(value) for (value,) in first_values]
+    verdicts = sum(value in {*YES, *NO, "s", "ns", ""} for value in seen)
+    is_verdict = verdicts > len(seen) / 2 and not any("." in value for value in seen)
+    return _yes_or_no(table, usual, advice, "s", "ns") if is_verdict else None
 
 
 def _plain(value: str) -> str:

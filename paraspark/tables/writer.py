@@ -1,18 +1,16 @@
 """The one writer. Every table is first written as Parquet, so its UDFs run once."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
-from typing import Any
 
-import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.formats.json_lines import write_json_lines
 from paraspark.formats.spreadsheet import write_spreadsheet
-from paraspark.runtime.scratch import write_and_reopen
+from paraspark.runtime.scratch import stored_rows, write_and_reopen
 from paraspark.runtime.storage import Storage
 from paraspark.tables.table import Table
 
@@ -55,20 +53,12 @@ class Writer:
             self._write_sheets(parquet, target, rows.columns)
         return written
 
-    def _stored_rows(self, parquet: str) -> Iterator[dict[str, Any]]:
-        """In order, a few at a time. Spark would read the largest file first."""
-        for file in self.storage.children(parquet):
-            if file.name.endswith(".parquet"):
-                with self.storage.local_copy(file.path) as path, pq.ParquetFile(path) as part:
-                    for batch in part.iter_batches(batch_size=1024):
-                        yield from batch.to_pylist()
-
     def _write_json_lines(self, parquet: str, target: str) -> None:
         with self.storage.new_file(f"{target}/part-00000.jsonl") as path:
-            write_json_lines(path, self._stored_rows(parquet))
+            write_json_lines(path, stored_rows(self.storage, parquet))
 
     def _write_sheets(self, parquet: str, target: str, names: list[str]) -> None:
-        rows = (list(row.values()) for row in self._stored_rows(parquet))
+        rows = (list(row.values()) for row in stored_rows(self.storage, parquet))
         for number in count():
             first = list(islice(rows, 1))
             if number and not first:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Indel
 
-from paraspark.text.normalise import words
+from paraspark.text.normalise import fold, words
 
 EDITS = (
     "identical",
@@ -38,7 +38,7 @@ def changes(first: Sequence[str], second: Sequence[str]) -> list[Change]:
 
 def edit_between(text1: str, text2: str) -> str:
     """The transformation that turns the first text into the second: one of `EDITS`."""
-    first, second = words(text1), words(text2)
+    first, second = (words(text) or fold(text).split() for text in (text1, text2))
     if sorted(first) == sorted(second):
         return "identical" if first == second else "permutation"
     if set(first).isdisjoint(second) and min(len(first), len(second)) > LONGEST_PHRASE:

@@ -1,8 +1,10 @@
 """Pre-trained word vectors as they are published. Only the words asked for are kept."""
 
 import gzip
+import re
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +19,7 @@ from paraspark.vectors.word_vectors import Floats, WordVectors
 
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 LONGEST_LINE = 1_000_000
+NUMBER = re.compile(rb"[-+0-9.eE]+|nan|-?inf")
 
 
 def load_pretrained(path: Path, words: Collection[str], *, trust_pickle: bool) -> WordVectors:
@@ -25,7 +28,7 @@ def load_pretrained(path: Path, words: Collection[str], *, trust_pickle: bool) -
     try:
         with _model_file(path, trust_pickle) as file:
             found = _read_pickle(file, wanted) if _is_pickle(file) else _read_word2vec(file, wanted)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise UserError(
             f"--vectors {path.name} can't be read ({error}). It takes AraVec's zip or folder, a "
             "gensim file, word2vec text or binary, or fastText's .vec."
@@ -114,17 +117,16 @@ def _read_word2vec(path: Path, wanted: set[str]) -> dict[str, Floats]:
         file.seek(start)
         for _ in range(count):
             word, values = _text_row(file) if is_text else _binary_row(file, dimensions)
-            if word in encoded:
+            # A phrase with spaces in it starts like a word, and has too many values.
+            if word in encoded and not (is_text and len(values.split()) > dimensions):
                 vector = np.array(values.split(), "f4") if is_text else np.frombuffer(values, "<f4")
                 found.setdefault(encoded[word], vector.reshape(dimensions))
     return found
 
 
 def _is_text_row(line: bytes, dimensions: int) -> bool:
-    try:
-        return len([float(value) for value in line.partition(b" ")[2].split()]) == dimensions
-    except ValueError:
-        return False
+    values = line.split()[-dimensions:]
+    return len(values) == dimensions and all(NUMBER.fullmatch(value) for value in values)
 
 
 def _text_row(file: IO[bytes]) -> tuple[bytes, bytes]:

@@ -44,7 +44,8 @@ def read(tmp_path):
         "id\ttext1\ttext2\r007\taño, sí\tNA\r008\tnull\tb; c\r",
         'sep=;\nid;text1;text2\n007;año, sí;NA\n008;null;"b; c"\n',
         'Pairs, as of May\n\n ID ,Text 1,TEXT_2\n\n007,"año, sí",NA\n,,\n008,null,b; c\n \n',
-        'Pairs;;\nExported;today;\nid;text1;text2\n007;año, sí;NA;\n008;null;"b; c"\n',
+        'Pairs;;\nExported;today;\nid;text1;text2\n007;año, sí;NA;\n008;null;"b; c";\n',
+        'id, text1, text2\n007, "año, sí", NA\n008, null, b; c\n',
         "id|text1|text2\n007|año, sí|NA\n008|null|b; c\n",
     ],
 )
@@ -54,6 +55,17 @@ def test_files_as_people_save_them(read, text):
 
 def test_a_title_above_unusual_names(read):
     assert read("My pairs\na;b\n1;2\n3;4\n") == (["a", "b"], [["1", "2"], ["3", "4"]])
+
+
+def test_an_unquoted_comma_is_not_hidden_by_an_empty_last_cell(read):
+    _, rows = read("text1,text2,label\na,b,1\nHello, friend,Hi,\nc,d,0\n")
+    assert rows[1] == (3, "it has 4 fields where 3 are expected")
+
+
+def test_a_long_quoted_cell(read):
+    csv.field_size_limit(131_072)
+    cell = "line\n" * 50 + ("x" * 10_000 + "\n") * 20
+    assert read(f'text1,text2\n"{cell}",b\n')[1] == [[cell, "b"]]
 
 
 def test_gzip(read):

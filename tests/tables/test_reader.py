@@ -103,7 +103,18 @@ def test_other_labels_need_positive(read):
         labels(table)
     with pytest.raises(UserError, match="never in"):
         labels(table, positive="agre")
-    assert labels(table, positive="agree")[0] == {"paraphrase": [True, False, False]}
+    found, warnings = labels(table, positive="agree")
+    assert found == {"paraphrase": [True, False, False]}
+    assert "counts as no paraphrase: disagree, other" in warnings[0]
+
+
+def test_columns_that_only_sound_like_labels(read):
+    table = read(
+        "original,paraphrase,similarity,probability,is_paraphrase,status\na,b,0.5,1,true,ok\n"
+    )
+    assert read_labels(table, Settings("arabic_kmeans"), print, texts=("c1", "c2")).targets == {}
+    with pytest.raises(UserError, match='unknown label "ss"'):
+        labels(read("text,similarity\na,s\nb,ns\nc,ss\n"))
 
 
 def test_votes_and_ratings(read):

@@ -24,6 +24,7 @@ INVERSE |= {second: first for first, second in INVERSE.items()}
         ("السماءُ صافيةٌ.", "السماء صافية", "identical"),
         ("a b c d", "b c x d e", "mixed"),
         ("a b c", "c a", "mixed"),
+        ("😀", "😡", "replacement"),
         ("one two three", "four five six", "mixed"),
     ],
 )

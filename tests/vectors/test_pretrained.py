@@ -29,7 +29,7 @@ def test_every_published_form_gives_only_the_words_asked_for(aravec, tmp_path, f
 
 
 def test_a_word_as_written_comes_before_aravecs_spelling(tmp_path):
-    (tmp_path / "a.vec").write_text("2 2\nالي 1 1 \nإلى 2 2 \n")
+    (tmp_path / "a.vec").write_text("3 2\nإلى هنا 3 3\nالي 1 1 \nإلى 2 2 \n")
     found = load_pretrained(tmp_path / "a.vec", WORDS, trust_pickle=False)
     assert found.matrix[found.rows["إلى"]].tolist() == [2, 2]
 
