@@ -1,28 +1,49 @@
 """Results that are used more than once. Without this, each Spark action reruns their UDFs."""
 
 import itertools
+from collections.abc import Iterator
+from typing import Any
 
+import pyarrow.parquet as pq
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
-from paraspark.runtime.storage import literal
+from paraspark.runtime.storage import Storage, literal
 
 
 class Scratch:
     """Keeps them as Parquet in a folder, which outlives a lost executor. A notebook has no such
     folder, and there they are kept on executors' disks."""
 
-    def __init__(self, folder: str | None) -> None:
+    def __init__(self, storage: Storage, folder: str | None) -> None:
+        self._storage = storage
         self._folder = folder
         self._numbers = itertools.count()
 
     def keep(self, rows: DataFrame) -> DataFrame:
         if self._folder is None:
             return rows.persist(StorageLevel.DISK_ONLY)
-        return write_and_reopen(rows, f"{self._folder}/kept-{next(self._numbers)}")
+        return write_and_reopen(rows, self._new_path())
+
+    def stream(self, rows: DataFrame) -> Iterator[dict[str, Any]]:
+        """Compute the rows in parallel, then hand them to the driver in order. Needs a folder."""
+        write_and_reopen(rows, path := self._new_path())
+        return stored_rows(self._storage, path)
+
+    def _new_path(self) -> str:
+        return f"{self._folder}/kept-{next(self._numbers)}"
 
 
 def write_and_reopen(rows: DataFrame, path: str) -> DataFrame:
     # A task buffers a whole row group; Parquet's 128 MB is too much of a 1 GB heap.
     rows.write.option("parquet.block.size", 16 * 2**20).parquet(path)
     return rows.sparkSession.read.schema(rows.schema).parquet(literal(path))
+
+
+def stored_rows(storage: Storage, folder: str) -> Iterator[dict[str, Any]]:
+    """A Parquet folder's rows in order, a few at a time. Spark reads the largest file first."""
+    for file in storage.children(folder):
+        if file.name.endswith(".parquet"):
+            with storage.local_copy(file.path) as path, pq.ParquetFile(path) as part:
+                for batch in part.iter_batches(batch_size=256):
+                    yield from batch.to_pylist()

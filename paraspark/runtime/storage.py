@@ -70,6 +70,10 @@ class Storage:
         try:
             system, hadoop_path = self._open(path)
             qualified = str(system.makeQualified(hadoop_path).toString())
+            if system.exists(hadoop_path) and system.getFileStatus(hadoop_path).isDirectory():
+                system.listStatusIterator(
+                    hadoop_path
+                )  # A server that is down or forbids it says so now.
         except Py4JJavaError as error:
             raise UserError(f"{path} can't be opened: {java_reason(error)}") from None
         local = self._local(qualified)
@@ -177,7 +181,10 @@ class Storage:
     def fingerprint(self, file: Entry) -> str:
         """Changes when the file does: its SHA-256 if it is local, else its size and time."""
         local = self._local(file.path)
-        return digest_of_file(local) if local else f"{file.size}@{file.modified}"
+        try:
+            return digest_of_file(local) if local else f"{file.size}@{file.modified}"
+        except OSError as error:
+            raise UserError(f"{local} can't be read: {error.strerror}.") from None
 
     @contextmanager
     def local_copy(self, path: str) -> Iterator[Path]:
