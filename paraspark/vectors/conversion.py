@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from paraspark.vectors.encoder import MANIFEST, Int8Encoder
+from paraspark.vectors.lexicon import write_table
 
 LOWEST_COSINE = 0.98
 PROBES = [
@@ -20,12 +21,21 @@ PROBES = [
 
 
 def convert(model: Any, source: Path, target: Path) -> None:
-    """Write the converted model, or only a manifest that says why there is none."""
+    """Write the converted model or a manifest that says why there is none, and the lexicon."""
     reason = _obstacle(model) or _write(model, source, target) or _disagreement(model, target)
     if reason:
         shutil.rmtree(target, ignore_errors=True)
         target.mkdir()
         (target / MANIFEST).write_text(json.dumps({"unconvertible": reason}))
+    if hasattr(model[0], "auto_model") and hasattr(model.tokenizer, "backend_tokenizer"):
+        _write_tokenizer(model, target)
+        write_table(
+            model[0].auto_model.get_input_embeddings().weight.detach().float().numpy(), target
+        )
+
+
+def _write_tokenizer(model: Any, target: Path) -> None:
+    model.tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"), pretty=False)
 
 
 def _obstacle(model: Any) -> str | None:
@@ -54,7 +64,7 @@ def _write(model: Any, source: Path, target: Path) -> str | None:
         TransformersConverter(str(weights)).convert(str(target), quantization="int8")
     except (ValueError, AttributeError, NotImplementedError):
         return f"CTranslate2 can't convert a {type(model[0].auto_model).__name__}"
-    model.tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"), pretty=False)
+    _write_tokenizer(model, target)
     manifest = {"pooling": _pooling(model), "max_tokens": model.max_seq_length}
     (target / MANIFEST).write_text(json.dumps(manifest))
     return None

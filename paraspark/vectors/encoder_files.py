@@ -16,6 +16,7 @@ from paraspark.home import home
 from paraspark.progress import note
 from paraspark.settings import DEFAULT_ENCODER
 from paraspark.vectors.encoder import MANIFEST
+from paraspark.vectors.lexicon import TABLE
 
 DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 CONVERSION_VERSION = 1
@@ -64,6 +65,16 @@ def prepare_encoder(
     _require_torch()
     note(f"{name} runs through sentence-transformers in float32, not in int8: {reason}.")
     return EncoderFiles(name, revision, "float32", device, source or _download(name, revision))
+
+
+def lexicon_folder(encoder: EncoderFiles) -> Path:
+    """The folder with the encoder's tokenizer and token vectors: for int8, its own."""
+    folder = _converted(
+        encoder.name, encoder.revision, encoder.folder if encoder.precision == "float32" else None
+    )
+    if not (folder / TABLE).exists():
+        raise UserError(f"{encoder.name} has no token embeddings to align words by. Use another.")
+    return folder
 
 
 def _require_torch() -> None:

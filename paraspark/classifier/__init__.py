@@ -1,0 +1,1 @@
+"""Pair features, the soft vote, and the model folder."""

@@ -1,0 +1,40 @@
+"""Which features drove a decision."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from paraspark.classifier.features import Features
+from paraspark.classifier.vote import Vote
+
+SHOWN = 3
+WIDE = "learned_differences"
+SAME = "same_text"
+
+
+def reasons(
+    vote: Vote, features: Features, names: Sequence[str], said: Sequence[bool]
+) -> list[str]:
+    """For each pair, the features that pushed hardest towards its decision.
+
+    A feature's push is the change in log-odds from setting it alone to its training mean.
+    """
+    actual = vote.log_odds(features)
+    pushes = []
+    for column, typical in enumerate(vote.typical):
+        named = features.named.copy()
+        named[:, column] = typical
+        pushes.append(actual - vote.log_odds(replace(features, named=named)))
+    if features.wide is not None:
+        pushes.append(actual - vote.log_odds(replace(features, wide=None)))
+    found = []
+    for values, own, yes, same in zip(
+        features.named, np.transpose(pushes), said, features.same, strict=True
+    ):
+        labels = [*(f"{n}={v:.2f}" for n, v in zip(names, values, strict=True)), WIDE]
+        towards = own if yes else -own
+        strongest = [i for i in np.argsort(-towards, kind="stable")[:SHOWN] if towards[i] > 0]
+        shown = (f"{labels[i]} ({own[i]:+.1f})" for i in strongest or [int(towards.argmax())])
+        found.append(SAME if same else "; ".join(shown))
+    return found

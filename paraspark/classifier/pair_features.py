@@ -1,0 +1,164 @@
+"""The features of paraspark's own recipe. docs/classifier.md describes each."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Prefix
+from scipy.sparse import csr_array, hstack
+
+from paraspark.classifier.alignment import Side, align
+from paraspark.classifier.features import Features, Tables
+from paraspark.classifier.reading import Reading, read, spelling
+from paraspark.classifier.word_order import order_features
+from paraspark.text.normalise import clean
+from paraspark.vectors.lexicon import Lexicon, Word, load_lexicon
+from paraspark.vectors.packing import cosines, unpack
+
+BUCKETS = 2**16
+# Against the standardised named features, these set how strongly the wide ones are regularised.
+GRAM_SCALE = 5
+GAP_SCALE = 10
+MAX_DIFFERING = 40
+COMPARED_CHARACTERS = 300
+# From this cosine up, an encoder that cut a text has seen no difference.
+BLIND = 0.999
+
+
+@dataclass(frozen=True)
+class PairFeatures:
+    """Reads `text`, `vector` and `truncated` of both sides. `folder` finds the lexicon."""
+
+    folder: Callable[[], Path]
+    language: str | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        empty = Reading("", [], [], set(), [], [], [], False)
+        return tuple(_named(empty, empty, *align(empty, empty), 0.0))
+
+    def __call__(self, pairs: pd.DataFrame, tables: Tables) -> Features:
+        lexicon = load_lexicon(self.folder())
+        vectors = unpack(pairs["vector1"]), unpack(pairs["vector2"])
+        cut = (pairs["truncated1"].astype(bool) | pairs["truncated2"].astype(bool)).to_numpy()
+        named, buckets, same = [], [], []
+        for text1, text2, cosine, was_cut in zip(
+            pairs["text1"], pairs["text2"], cosines(*vectors), cut, strict=True
+        ):
+            first, second = self._readings(text1, text2, lexicon, tails=was_cut and cosine >= BLIND)
+            sides = align(first, second)
+            if was_cut and cosine >= BLIND:
+                cosine = _likeness(first.words, second.words)
+            named.append(list(_named(first, second, *sides, cosine).values()))
+            buckets.append(_buckets(*sides))
+            same.append(spelling(text1) == spelling(text2))
+        gap = np.abs(vectors[0] - vectors[1])
+        # Where the vectors differ, not how much: the cosine says that.
+        gap = csr_array(GAP_SCALE * (gap - gap.mean(axis=1, keepdims=True)))
+        wide = hstack([GRAM_SCALE * _sparse(buckets), gap], format="csr")
+        return Features(np.array(named, dtype=np.float32), wide, np.array(same))
+
+    def _readings(self, text1: str, text2: str, lexicon: Lexicon, *, tails: bool) -> list[Reading]:
+        """In an order of their own, so that swapping the texts changes nothing."""
+        texts = [clean(text1), clean(text2)]
+        if tails:
+            start = texts[0].rfind(" ", 0, Prefix.similarity(*texts)) + 1
+            texts = [text[start:] for text in texts]
+        return sorted(
+            (read(text, lexicon, self.language) for text in sorted(texts)), key=lambda r: r.stems
+        )
+
+    def unmatched(self, text1: str, text2: str) -> tuple[list[str], list[str]]:
+        lexicon = load_lexicon(self.folder())
+        sides = align(*(read(text, lexicon, self.language) for text in (text1, text2)))
+        first, second = ([word.written for word in side.unmatched] for side in sides)
+        return first, second
+
+
+def _jaccard(first: Iterable[object], second: Iterable[object]) -> float:
+    a, b = set(first), set(second)
+    shared = len(a & b)
+    return shared / (len(a) + len(b) - shared) if shared else 0.0
+
+
+def _likeness(first: list[Word], second: list[Word]) -> float:
+    """The cosine of two bags of words."""
+    if not (first and second):
+        return 0.0
+    a, b = (
+        np.array([w.rarity for w in own]) @ np.array([w.vector for w in own])
+        for own in (first, second)
+    )
+    return float(a @ b / (math.sqrt((a @ a) * (b @ b)) or 1))
+
+
+def _named(a: Reading, b: Reading, side_a: Side, side_b: Side, cosine: float) -> dict[str, float]:
+    short, long = sorted((len(a.words), len(b.words)))
+    padded = [["", *reading.stems, ""] for reading in (a, b)]
+    stems, bigrams = _jaccard(a.stems, b.stems), _jaccard(*map(pairwise, padded))
+    starts = a.joined[:COMPARED_CHARACTERS], b.joined[:COMPARED_CHARACTERS]
+    features = {
+        "cosine": cosine,
+        "cosine_nearness": -math.log(1.02 - cosine),
+        "character_overlap": _jaccard(a.trigrams, b.trigrams),
+        "character_edit_similarity": fuzz.ratio(*starts) / 100,
+        "character_containment": fuzz.partial_ratio(*starts) / 100,
+        "word_containment": fuzz.token_set_ratio(*starts) / 100,
+        "word_overlap": _jaccard((w.folded for w in a.words), (w.folded for w in b.words)),
+        "stem_overlap": stems,
+        "bigram_overlap": bigrams,
+        "trigram_overlap": _jaccard(*(pairwise(pairwise(own)) for own in padded)),
+        "length": math.log1p(min(long, 60)),
+        "length_ratio": (short + 1) / (long + 1),
+        "differing_likeness": _likeness(side_a.differing, side_b.differing),
+        "both_differ": float(bool(side_a.differing and side_b.differing)),
+    }
+    own_a, own_b = side_a.features(), side_b.features()
+    for name in own_a:
+        features[f"{name}_min"], features[f"{name}_max"] = sorted((own_a[name], own_b[name]))
+    return features | order_features(a, b) | _mismatches(a, b, features["aligned_share_max"])
+
+
+def _mismatches(a: Reading, b: Reading, aligned: float) -> dict[str, float]:
+    names = [bool(set(own.names) - set(other.stems)) for own, other in ((a, b), (b, a))]
+    numbers = [bool(set(own.numbers) - set(other.numbers)) for own, other in ((a, b), (b, a))]
+    wording = [[stem for stem in own.stems if not stem.isdigit()] for own in (a, b)]
+    renumbered = all(numbers) or (a.stems != b.stems and sorted(a.stems) == sorted(b.stems))
+    uneven = len(a.negations) != len(b.negations)
+    return {
+        "negation_mismatch": float(bool(a.negations) != bool(b.negations)),
+        # A negation is harmless beside an antonym, and decisive where all else is the same.
+        "negation_alone": uneven * aligned**8,
+        "number_changed": float(all(numbers)),
+        # The same words around other numbers, or around the same ones in another order.
+        "number_alone": float(wording[0] == wording[1] and renumbered),
+        "number_added": float(numbers[0] != numbers[1]),
+        "name_changed": float(all(names)),
+        "name_added": float(names[0] != names[1]),
+        "question_mismatch": float(a.asks != b.asks),
+    }
+
+
+def _buckets(*sides: Side) -> NDArray[np.int32]:
+    """Hashed character n-grams of the words that differ, and which stem stands for which."""
+    first, second = (side.differing[:MAX_DIFFERING] for side in sides)
+    hashes = {gram for word in (*first, *second) for gram in word.grams}
+    if len(first) * len(second) <= 36:
+        swaps = (sorted((x.stem, y.stem)) for x in first for y in second)
+        hashes.update(zlib.crc32(" ".join(swap).encode()) for swap in swaps)
+    return np.array(sorted({own % BUCKETS for own in hashes}), dtype=np.int32)
+
+
+def _sparse(buckets: list[NDArray[np.int32]]) -> csr_array:
+    """Rows of unit length."""
+    sizes = np.array([len(own) for own in buckets])
+    values = np.repeat(1 / np.sqrt(np.maximum(sizes, 1)), sizes).astype(np.float32)
+    starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
+    return csr_array((values, np.concatenate(buckets), starts), shape=(len(buckets), BUCKETS))

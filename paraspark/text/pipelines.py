@@ -1,0 +1,80 @@
+"""spaCy pipelines: finding one on the driver, and reading texts with it on executors."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from paraspark.errors import UserError
+from paraspark.text.normalise import WORD, fold
+
+SPANISH = ("es_core_news_lg", "es_core_news_md")
+UNUSED = ["ner", "lemmatizer", "attribute_ruler", "morphologizer", "tagger", "senter"]
+NO_SPACY = "spaCy is not installed. Install it with: pip install 'spacy>=3.8,<4'"
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """`source` finds it again: a package's name, or the folder that was given."""
+
+    name: str
+    version: str
+    folder: Path
+    source: str
+
+
+def find_pipeline(candidates: Sequence[str], *, language: str, parser: bool) -> Pipeline:
+    """The first of these installed packages or folders."""
+    if find_spec("spacy") is None:
+        raise UserError(NO_SPACY)
+    for candidate in candidates:
+        spec = find_spec(candidate) if candidate.isidentifier() else None
+        root = Path(spec.origin).parent if spec and spec.origin else Path(candidate).expanduser()
+        for config in (*root.glob("config.cfg"), *root.glob("*/config.cfg")):
+            source = candidate if spec and spec.origin else str(root.resolve())
+            return _checked(config.parent.resolve(), source, language, parser)
+    name, smallest = Path(candidates[0]).name, Path(candidates[-1]).name
+    raise UserError(
+        f"The spaCy pipeline {' or '.join(candidates)} is not installed. Install it with: "
+        f"python -m spacy download {name}   (from conda-forge: spacy-model-{smallest})"
+    )
+
+
+def _checked(folder: Path, source: str, language: str, parser: bool) -> Pipeline:
+    try:
+        meta = json.loads((folder / "meta.json").read_bytes())
+        pipeline = Pipeline(f"{meta['lang']}_{meta['name']}", meta["version"], folder, source)
+    except (OSError, ValueError, KeyError):
+        raise UserError(f"{folder} is no spaCy pipeline: its meta.json can't be read.") from None
+    if meta["lang"] != language:
+        raise UserError(f"The pipeline {pipeline.name} is not for the language {language}.")
+    if not meta.get("vectors", {}).get("width") or (parser and "parser" not in meta["pipeline"]):
+        raise UserError(
+            f"{pipeline.name} lacks word vectors or a parser. Use an md or lg pipeline."
+        )
+    return pipeline
+
+
+@lru_cache(maxsize=2)
+def load_pipeline(folder: Path) -> Any:
+    import spacy
+
+    return spacy.load(folder, exclude=UNUSED)
+
+
+def syntactic_ngrams(document: Any, length: int) -> list[str]:
+    """The downward paths of that many words in the dependency tree.
+
+    A text too short to have any stands for itself, so that it still matches its own copy.
+    """
+    paths = []
+    for token in document:
+        path = [token]
+        while len(path) < length and path[0].head.i != path[0].i:
+            path.insert(0, path[0].head)
+        if len(path) == length and all(WORD.search(step.text) for step in path):
+            paths.append(" ".join(fold(step.text) for step in path))
+    return paths or [" ".join(WORD.findall(fold(document.text)))]
