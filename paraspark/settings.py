@@ -5,8 +5,14 @@ from typing import Any
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
+BUILT_IN_MODEL = "builtin-1"
+
 KMEANS = ("arabic_kmeans",)
-PAIR_JOBS = KMEANS
+SCORE = ("score",)
+PRUNE = ("prune_cache",)
+VOTING = ("spanish_voting",)
+TRAIN = ("train",)
+PAIR_JOBS = KMEANS + SCORE + VOTING + TRAIN
 TABLE_JOBS = PAIR_JOBS
 DATASETS = (
     "sample",
@@ -79,7 +85,7 @@ class Settings:
     votes: str | None = option(
         None, KMEANS, "each rater's verdict on similarity, in place of --similar", metavar="A,B,C"
     )
-    rating: str | None = option(None, KMEANS, "a mean similarity rating", metavar="COLUMN")
+    rating: str | None = option(None, KMEANS + SCORE, "a mean similarity rating", metavar="COLUMN")
     scale: tuple[float, float] | None = option(
         None,
         KMEANS,
@@ -111,6 +117,15 @@ class Settings:
         metavar="SHARE",
     )
 
+    language: str | None = option(
+        None,
+        TRAIN + SCORE,
+        "whose negations and number words to know (default: each text's, by its script)",
+        choices=("ar", "es", "en"),
+    )
+    mask: bool = option(
+        False, TRAIN + SCORE, "treat all numbers as alike, and so too URLs and e-mail addresses"
+    )
     encoder: str | None = option(
         None,
         TABLE_JOBS,
@@ -127,7 +142,10 @@ class Settings:
     )
     device: str = option("cpu", TABLE_JOBS, "where executors encode", choices=("cpu", "cuda"))
     cache: str | None = option(
-        None, TABLE_JOBS, "keep costly results for each text here, between runs", metavar="DIR"
+        None,
+        TABLE_JOBS + PRUNE,
+        "keep costly results for each text here, between runs",
+        metavar="DIR",
     )
     seed: int = option(
         0, TABLE_JOBS, "for everything random", type=int, between=(0, 2**31 - 1), metavar="N"
@@ -149,6 +167,100 @@ class Settings:
         "the number of clusters (default: half the sentences)",
         type=int,
         between=(1, None),
+        metavar="N",
+    )
+
+    translator: str | None = option(
+        None,
+        VOTING + SCORE,
+        "for back-translation (default: apertium); google and libre send texts over the network",
+        choices=("apertium", "google", "libre", "none"),
+    )
+    translator_url: str | None = option(
+        None,
+        VOTING + SCORE,
+        "the address of your LibreTranslate server, or of a proxy for Google",
+        metavar="URL",
+    )
+    translator_rate: float = option(
+        4,
+        VOTING + SCORE,
+        "requests a second to an online translator, for the whole job",
+        type=float,
+        between=(0.001, None),
+        metavar="N",
+    )
+    translator_timeout: float = option(
+        20,
+        VOTING + SCORE,
+        "give up on a translator's answer after this long",
+        type=float,
+        between=(0.1, None),
+        metavar="SECONDS",
+    )
+    spacy_model: str | None = option(
+        None,
+        VOTING + SCORE,
+        "a Spanish spaCy pipeline's name or folder (default: es_core_news_lg or _md)",
+        metavar="NAME",
+    )
+    english_spacy_model: str | None = option(
+        None,
+        VOTING + SCORE,
+        "an English one, to compare the English translations too",
+        metavar="NAME",
+    )
+    features: str = option(
+        "words,syntax,encoder,spacy", VOTING, "the feature families to use", metavar="A,B"
+    )
+    vote_weights: tuple[float, float, float] = option(
+        (1, 1, 1),
+        VOTING,
+        "each voter's weight",
+        type=float,
+        nargs=3,
+        between=(0, None),
+        metavar=("MLP", "LR", "SVM"),
+    )
+
+    target_precision: float | None = option(
+        None,
+        TRAIN,
+        "choose the threshold for this precision, not for the best MCC",
+        type=float,
+        between=(0, 1),
+        metavar="X",
+    )
+    target_recall: float | None = option(
+        None, TRAIN, "or for this recall", type=float, between=(0, 1), metavar="X"
+    )
+
+    model: str | None = option(
+        None,
+        SCORE,
+        f"a model folder from a training job (default: {BUILT_IN_MODEL})",
+        metavar="DIR",
+    )
+    threshold: float | None = option(
+        None,
+        SCORE,
+        "the probability from which a pair is a paraphrase (default: the model's)",
+        type=float,
+        between=(0, 1),
+        metavar="X",
+    )
+    explain: bool = option(
+        False, SCORE, "add the reasons for each decision, and the unmatched words"
+    )
+    submission: bool = option(False, SCORE, "also write PAR-MEX's submission.txt")
+    no_classifier: bool = option(False, SCORE, "give only the encoder's similarity")
+
+    unused_days: float | None = option(
+        None,
+        PRUNE,
+        "delete what no run has used for this long",
+        type=float,
+        between=(0, None),
         metavar="N",
     )
 

@@ -27,7 +27,6 @@ def spark(mount):
     own = {
         "spark.log.level": "ERROR",
         "spark.sql.shuffle.partitions": "2",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # Warms up sooner.
         "spark.hadoop.fs.viewfs.mounttable.test.link./data": mount.as_uri(),
     }
     session = SparkSession.builder.master("local[2]").config(map=DEFAULTS | LOCAL_DEFAULTS | own)
@@ -97,3 +96,32 @@ def aravec(data, tmp_path_factory):
     folder.mkdir()
     model.save(str(folder / "full_uni_sg_20_wiki.mdl"), sep_limit=0)
     return model.wv, folder, shutil.make_archive(str(folder), "zip", folder)
+
+
+@pytest.fixture(scope="session")
+def apertium():
+    from paraspark.translation.apertium import Apertium
+
+    translator = Apertium(timeout=20)
+    require(translator.problem() is None, f"needs Apertium: {translator.problem()}")
+    return translator
+
+
+@pytest.fixture(scope="session")
+def spanish_pipeline():
+    from paraspark.errors import UserError
+    from paraspark.text.pipelines import SPANISH, find_pipeline
+
+    try:
+        return find_pipeline(SPANISH, language="es", parser=True)
+    except UserError as error:
+        require(False, f"needs a Spanish spaCy pipeline: {error}")
+
+
+@pytest.fixture
+def service():
+    """A translation server on 127.0.0.1."""
+    from tests.translation.server import serve
+
+    with serve() as running:
+        yield running

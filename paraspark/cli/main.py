@@ -13,6 +13,10 @@ from paraspark.progress import log
 
 JOBS = {
     "arabic_kmeans": "Cluster pairs of sentences with K-means, as in Alian & Awajan's study.",
+    "spanish_voting": "Train Meque et al.'s soft vote on back-translated Spanish pairs.",
+    "train": "Train paraspark's own classifier on labelled pairs.",
+    "score": "Say for each pair whether its two texts mean the same.",
+    "prune_cache": "Delete the parts of a --cache that are no longer used.",
 }
 
 

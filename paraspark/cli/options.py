@@ -4,7 +4,7 @@ import argparse
 import difflib
 import math
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, NoReturn
@@ -16,11 +16,17 @@ from paraspark.settings import Settings
 RIVALS = (
     ("input", "dataset"),
     ("similar", "votes"),
+    ("target_precision", "target_recall"),
+    ("no_classifier", "model"),
+    ("no_classifier", "threshold"),
+    ("no_classifier", "explain"),
+    ("no_classifier", "submission"),
     ("no_labels", "label"),
     ("no_labels", "similar"),
     ("no_labels", "votes"),
     ("no_labels", "rating"),
 )
+ONE_INPUT = "For several files, name their folder or a glob such as 'data/*.csv'."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,6 +40,8 @@ def parse_settings(job: str, arguments: Sequence[str], *, description: str = "")
     parsed, unknown = parser.parse_known_args(arguments)
     if unknown:
         raise UserError(f"{job} has no option {_with_hint(unknown[0].split('=')[0], options)}")
+    if sum(argument.split("=")[0] == "--input" for argument in arguments) > 1:
+        raise UserError(f"--input is given twice. {ONE_INPUT}")
     given = vars(parsed)
     from_file = _read_config(given.pop("config"), parser, options) if "config" in given else {}
     for rivals in RIVALS:
@@ -45,6 +53,13 @@ def parse_settings(job: str, arguments: Sequence[str], *, description: str = "")
     }
     _check(values, options)
     return Settings(job=job, **values)
+
+
+def settings_from(job: str, values: Mapping[str, object]) -> Settings:
+    """Settings from Python values, checked like a command line's. None leaves one out."""
+    options = {f.name: f for f in fields(Settings)}
+    given = (_as_arguments(options[name], v) for name, v in values.items() if v is not None)
+    return parse_settings(job, [argument for arguments in given for argument in arguments])
 
 
 def _flag(name: str) -> str:
@@ -103,6 +118,8 @@ def _as_arguments(option: Field[Any], value: object) -> list[str]:
         return [f"{flag}={item}" for item in items]
     if isinstance(option.metadata.get("nargs"), int):
         return [flag, *items]
+    if len(items) != 1 and "," not in option.metadata.get("metavar", ""):
+        raise UserError(f"{option.name} takes one value, not a list.")
     return [f"{flag}={','.join(items)}"]
 
 

@@ -36,7 +36,7 @@ def result_sections(results: Rows) -> list[Section]:
         "A pair counts as a paraphrase when both sentences fall in one cluster. Read each F1 "
         "against the F1 of always saying yes. MCC is 0 for chance and 1 for no errors."
     )
-    table = metrics_listing(results, "target", "embedding", "weighting")
+    table = metrics_listing(results, "target", "embedding", "weighting", "pairs")
     matrices = [confusion_listing(r, f"{setting_of(r)}: {r['target']}") for r in results]
     targets = dict.fromkeys(result["target"] for result in results)
     figures = [_recall_and_precision([r for r in results if r["target"] == t]) for t in targets]

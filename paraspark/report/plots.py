@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib as mpl
 import matplotlib.figure
 import numpy as np
+from numpy.typing import ArrayLike
 
 from paraspark.report.page import Figure
 
@@ -55,4 +56,27 @@ def bars(
                 labels = [f"{v:.2f}" if isinstance(v, float) else f"{v:,}" for v in values]
                 axes.bar_label(drawn, labels, fontsize=7)
         axes.set_xticks(places, groups)
+    return _figure(image, caption)
+
+
+def histogram(counts: Mapping[str, ArrayLike], caption: str, *, x: str, y: str) -> Figure:
+    """Counts in even bins from 0 to 1."""
+    image = io.BytesIO()
+    with _axes(image, x, y) as axes:
+        for name, values in counts.items():
+            edges = np.linspace(0, 1, np.size(values) + 1)
+            axes.stairs(values, edges, fill=True, alpha=0.6, label=name)
+    return _figure(image, caption)
+
+
+def lines(
+    series: Mapping[str, tuple[ArrayLike, ArrayLike]], caption: str, *, x: str, y: str = ""
+) -> Figure:
+    """Both axes run from 0 to 1."""
+    image = io.BytesIO()
+    with _axes(image, x, y) as axes:
+        for name, (across, up) in series.items():
+            axes.plot(across, up, marker=".", markersize=3, label=name)
+        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+        axes.grid(alpha=0.3)
     return _figure(image, caption)

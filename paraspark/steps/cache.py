@@ -9,6 +9,7 @@ the same text store it twice, and readers take one copy.
 
 import json
 import math
+import re
 import time
 import uuid
 from collections.abc import Callable
@@ -28,6 +29,9 @@ from paraspark.steps.texts import balanced
 FORMAT = "v1"
 FINISHED = "_finished"
 KINDS = ("embeddings", "translations")
+SEGMENT = re.compile(r"\d{8}T\d{6}-[0-9a-f]{12}")
+# An unfinished segment younger than this may belong to a run that is still at work.
+ABANDONED_SECONDS = 86_400
 
 Step = Callable[[DataFrame], DataFrame]
 
@@ -118,3 +122,20 @@ class TextCache:
         parts = self._parts(f"{folder}/{name}")
         self.storage.write_text(f"{folder}/{name}/{FINISHED}", json.dumps(parts))
         return written.drop("segment")
+
+
+def prune(storage: Storage, root: str, *, unused_seconds: float) -> tuple[int, int]:
+    """Delete the segments that no run has used for that long. Returns their count and bytes."""
+    count = size = 0
+    for kind in KINDS:
+        for segment in storage.glob(f"{literal(root)}/{kind}/{FORMAT}/*/*"):
+            if not (segment.is_folder and SEGMENT.fullmatch(segment.name)):
+                continue
+            files = storage.files(segment.path)
+            marker = [file for file in files if file.name == FINISHED]
+            idle = time.time() - max(entry.modified for entry in marker or [segment, *files])
+            if idle >= max(unused_seconds, 0 if marker else ABANDONED_SECONDS):
+                storage.delete(f"{segment.path}/{FINISHED}")  # First, so that no half is read.
+                storage.delete(segment.path)
+                count, size = count + 1, size + sum(file.size for file in files)
+    return count, size

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
-from paraspark.errors import UserError
+from paraspark.runtime.probing import require_on_executors
 from paraspark.runtime.shipping import ShippedFolder, ship_folder
 from paraspark.steps.cache import Looked, TextCache
 from paraspark.steps.texts import cores, threads_per_task
@@ -21,7 +23,7 @@ CHUNK_PER_CORE = 25_000
 def embeddings_of(texts: DataFrame, *, encoder: EncoderFiles, cache: TextCache) -> Looked:
     """`key`, `vector` (a packed unit vector) and `truncated` for each `key` and `text`."""
     if encoder.precision == "float32":
-        _check_executors(texts.sparkSession, encoder.device)
+        require_on_executors(texts.sparkSession, partial(_torch_problem, encoder.device))
     return cache.look_up(
         texts,
         partial(_encoded, encoder=encoder),
@@ -48,15 +50,9 @@ def _encoded(texts: DataFrame, *, encoder: EncoderFiles) -> DataFrame:
     return texts.mapInPandas(encode, f"key binary, {COLUMNS}")
 
 
-def _check_executors(spark: SparkSession, device: str) -> None:
-    def problem(_: int) -> str | None:
-        from importlib.util import find_spec
-
-        if find_spec("sentence_transformers") is None:
-            return "Executors need sentence-transformers for float32. Ship an environment with it."
-        if device == "cuda" and not __import__("torch").cuda.is_available():
-            return "--device cuda: an executor's torch finds no GPU. Leave the option out."
-        return None
-
-    if found := spark.sparkContext.parallelize([0], 1).map(problem).first():
-        raise UserError(found)
+def _torch_problem(device: str) -> str | None:
+    if find_spec("sentence_transformers") is None:
+        return "float32 needs sentence-transformers. Ship an environment that has it."
+    if device == "cuda" and not import_module("torch").cuda.is_available():
+        return "--device cuda was asked for, but torch finds no GPU."
+    return None

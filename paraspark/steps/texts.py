@@ -1,7 +1,6 @@
 """From pairs to their distinct texts, and back."""
 
 import math
-from collections.abc import Iterator
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
@@ -12,6 +11,12 @@ from paraspark.text.edits import edit_between
 MAX_CHARACTERS = 100_000
 TEXTS_PER_TASK = 5_000
 OK = "ok"
+# Bounded and possessive, so that a long text takes linear time. Closing punctuation stays.
+MASKS = {
+    r"(?i)\b(?:https?://|www\.)\S*[^\s.,;:!?)»،؟]": "URL",
+    r"(?U)(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++){1,8}+": "EMAIL",
+    r"\p{Nd}++(?:[.,٫٬]\p{Nd}++){0,8}+": "0",
+}
 
 
 def status_of(*texts: Column) -> Column:
@@ -27,9 +32,11 @@ def key_of(text: Column) -> Column:
     return F.unhex(F.substring(F.sha2(text, 256), 1, 32))
 
 
-def as_pairs(rows: DataFrame, text1: Column, text2: Column) -> DataFrame:
+def as_pairs(rows: DataFrame, text1: Column, text2: Column, *, mask: bool = False) -> DataFrame:
     """Add `status`, and `text1` and `text2`, which are null unless it is `ok`."""
     status = status_of(text1, text2)
+    for pattern, stand_in in MASKS.items() if mask else ():
+        text1, text2 = (F.regexp_replace(text, pattern, stand_in) for text in (text1, text2))
     texts = {"text1": F.when(status == OK, text1), "text2": F.when(status == OK, text2)}
     return rows.withColumns({"status": status, **texts})
 
@@ -83,11 +90,8 @@ def with_edit(pairs: DataFrame) -> DataFrame:
     """Add `edit`, the transformation that turns `text1` into `text2`."""
 
     @F.pandas_udf("string")  # type: ignore[call-overload]
-    def edit(batches: Iterator[tuple[pd.Series, pd.Series]]) -> Iterator[pd.Series]:
-        for first, second in batches:
-            both = zip(first, second, strict=True)
-            yield pd.Series(
-                [edit_between(a, b) if a and b else None for a, b in both], dtype=object
-            )
+    def edit(first: pd.Series, second: pd.Series) -> pd.Series:
+        both = zip(first, second, strict=True)
+        return pd.Series([edit_between(a, b) if a and b else None for a, b in both], dtype=object)
 
     return pairs.withColumn("edit", edit("text1", "text2"))

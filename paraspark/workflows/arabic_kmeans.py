@@ -11,7 +11,6 @@ from pyspark.sql import functions as F
 from paraspark.errors import UserError
 from paraspark.runtime.storage import name_of, shown
 from paraspark.settings import Settings
-from paraspark.steps.embedding import embeddings_of
 from paraspark.steps.kmeans import fit_centres, with_cluster
 from paraspark.steps.similarity import with_similarity
 from paraspark.steps.texts import OK, key_of, with_edit, with_sides
@@ -24,9 +23,9 @@ from paraspark.steps.word_vectors import (
 from paraspark.tables.writer import in_row_order
 from paraspark.text.aravec import lookup_words
 from paraspark.text.normalise import words
-from paraspark.vectors.encoder_files import EncoderFiles, prepare_encoder
 from paraspark.vectors.pretrained import load_pretrained
 from paraspark.vectors.word_vectors import WordVectors
+from paraspark.workflows.encoding import choose_encoder, encode
 from paraspark.workflows.kmeans_findings import SETTING, findings
 from paraspark.workflows.run import Outcome, Run, execute
 
@@ -45,12 +44,12 @@ class Setting:
 
 
 def main(settings: Settings) -> None:
-    if settings.rating and not settings.scale and not settings.dataset:
-        raise UserError("--rating needs its scale here, as in --scale 0 4.")
     execute(settings, study, sample="arabic.csv")
 
 
 def study(run: Run) -> Outcome:
+    if run.settings.rating and not run.settings.scale:
+        raise UserError("--rating needs its scale here, as in --scale 0 4.")
     given = run.read_pairs()
     _check_k(run.settings.k, sentences=2 * given.table.count)
     with run.progress.stage("compare words"):
@@ -67,6 +66,7 @@ def study(run: Run) -> Outcome:
         pair_rows.append(with_sides(pairs, placed.drop("error")).withColumns(named))
         sentence_rows.append(sentences.join(placed, on="key", how="inner").withColumns(named))
     run.facts["clusterings"] = clusterings
+    _warn_of_unknown_words(run, clusterings)
     with run.progress.stage("write"):
         decided = _with_decision(reduce(DataFrame.unionByName, pair_rows))
         written = run.writer.write_results("pairs", decided, given.table, RESULTS, *SETTING)
@@ -98,7 +98,8 @@ def _check_k(k: int | None, *, sentences: int) -> None:
 
 def _settings(run: Run, sentences: DataFrame) -> Iterator[Setting]:
     """The user's files are opened first, so that a mistake in them stops the job early."""
-    pretrained, encoder = _pretrained(run, sentences), _encoder(run)
+    pretrained = _pretrained(run, sentences)
+    encoder = choose_encoder(run) if run.settings.encoder else None
     with run.progress.stage("train word2vec"):
         sources = {"self-trained": self_trained_vectors(sentences, seed=run.settings.seed)}
     texts = sentences.groupBy("key", "text").agg(F.count("*").alias("copies"))
@@ -109,19 +110,9 @@ def _settings(run: Run, sentences: DataFrame) -> Iterator[Setting]:
         for weighting in WEIGHTINGS:
             yield Setting(name, weighting, both.select("key", F.col(weighting).alias("vector")))
     if encoder:
-        with run.progress.stage("encode", encoder.name):
-            encoded = embeddings_of(texts.drop("copies"), encoder=encoder, cache=run.cache)
-        yield Setting("encoder", "none", encoded.rows.select("key", "vector"))
-
-
-def _encoder(run: Run) -> EncoderFiles | None:
-    s = run.settings
-    if s.encoder is None:
-        return None
-    with run.progress.stage("prepare encoder"):
-        encoder = prepare_encoder(s.encoder, precision=s.precision, device=s.device)
-    run.facts["models"]["encoder"] = encoder.describe()
-    return encoder
+        yield Setting(
+            "encoder", "none", encode(run, texts.drop("copies"), encoder).drop("truncated")
+        )
 
 
 def _pretrained(run: Run, sentences: DataFrame) -> dict[str, WordVectors]:
@@ -154,6 +145,15 @@ def _cluster(run: Run, sentences: DataFrame, setting: Setting) -> tuple[DataFram
     placed = run.scratch.keep(with_cluster(setting.vectors, centres))
     errors = sentences.join(placed, on="key", how="inner").agg(F.sum("error"))
     return placed, record | {"sentences": count, "k": len(centres), "sse": errors.collect()[0][0]}
+
+
+def _warn_of_unknown_words(run: Run, clusterings: list[dict[str, Any]]) -> None:
+    sizes = {clustering["embedding"]: clustering["sentences"] for clustering in clusterings}
+    for name, size in sizes.items():
+        if lost := max(sizes.values()) - size:
+            run.progress.warn(
+                f"{name} knows no word of {lost:,} sentence(s), so its figures are for fewer pairs."
+            )
 
 
 def _with_decision(pairs: DataFrame) -> DataFrame:

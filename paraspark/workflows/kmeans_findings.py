@@ -48,7 +48,7 @@ def findings(pairs: DataFrame, members: DataFrame, labels: Labels, clusterings: 
     else:
         best = max(_matching(results, {"target": first}), key=lambda result: result["mcc"])
         sections.append(_errors(pairs, best, labels.targets[first]))
-        summary = metrics_listing(results, "target", *SETTING)
+        summary = metrics_listing(results, "target", *SETTING, "pairs")
     metrics = {"results": results, "by_edit": by_edit} if labels.targets else {}
     return Outcome("Arabic K-means study", sections, metrics, summary.as_text())
 

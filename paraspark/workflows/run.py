@@ -6,24 +6,23 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 
 from paraspark import __version__
 from paraspark.datasets import with_input
-from paraspark.digests import digest_of_value
+from paraspark.digests import digest_of_folder, digest_of_value
 from paraspark.errors import UserError
 from paraspark.formats.records import Layout
 from paraspark.progress import Progress, log, note
 from paraspark.report.page import Section, render
 from paraspark.runtime.output import OutputFolder, to_json
-from paraspark.runtime.scratch import Scratch
 from paraspark.runtime.session import job_session
 from paraspark.runtime.shipping import ship_code
 from paraspark.runtime.storage import Storage, shown
-from paraspark.settings import Settings
-from paraspark.steps.cache import TextCache
+from paraspark.settings import BUILT_IN_MODEL, Settings
 from paraspark.steps.texts import OK, as_pairs
 from paraspark.tables.columns import expected_names, id_column, pair_columns
 from paraspark.tables.labels import Labels, read_labels
@@ -31,6 +30,7 @@ from paraspark.tables.reader import Reader
 from paraspark.tables.sources import Source, find_source
 from paraspark.tables.table import Table
 from paraspark.tables.writer import Writer
+from paraspark.workflows.workspace import Workspace
 
 FORMAT_VERSION = 1
 PACKAGES = ("pyspark", "numpy", "pandas", "scikit-learn", "gensim", "ctranslate2", "tokenizers")
@@ -48,26 +48,20 @@ class Outcome:
     summary: str = ""
 
 
-class Run:
-    """`facts` go into `run.json`."""
+class Run(Workspace):
+    """A workspace with an input and an output."""
 
     def __init__(self, spark: SparkSession, settings: Settings, progress: Progress) -> None:
-        self.spark = spark
-        self.settings = settings
-        self.progress = progress
-        self.storage = Storage(spark)
-        self.storage.omit_checksum_files()
-        self.source = find_source(self.storage, str(settings.input))
+        storage = Storage(spark)
+        storage.omit_checksum_files()
+        self.source = find_source(storage, str(settings.input))
         if settings.dataset:
             self.source = replace(self.source, name=f"--dataset {settings.dataset}")
-        self.output = OutputFolder(self.storage, str(settings.output))
-        self.scratch = Scratch(self.output.scratch)
-        cache = self.storage.qualify(settings.cache) if settings.cache else None
-        self.cache = TextCache(self.storage, self.scratch, cache)
+        self.output = OutputFolder(storage, str(settings.output))
         self.writer = Writer(
-            self.storage, self.output.draft, self.output.scratch, settings.output_format
+            storage, self.output.draft, self.output.scratch, settings.output_format
         )
-        self.facts: dict[str, Any] = {"models": {}, "rows": {}}
+        super().__init__(spark, settings, progress, self.output.scratch)
 
     def read(self, source: Source, *, name: str = "input", lines: bool = False) -> Table:
         s = self.settings
@@ -88,12 +82,12 @@ class Run:
         with self.progress.stage("read", self.source.name):
             table = self.read(self.source)
             first, second = pair_columns(table, s.text1, s.text2, headless=s.no_header)
-            id_column(table, s.id)
-            labels = read_labels(table, s, self.progress.warn)
+            ids = id_column(table, s.id)
+            labels = read_labels(table, s, self.progress.warn, texts=(first, second))
             names = f'"{table.names[first]}" and "{table.names[second]}"'
             known = ", ".join([*labels.targets, *["rating"] * (labels.rating is not None)])
             note(f"{table.count:,} pairs in {names}; labels: {known or 'none'}")
-        return PairInput(table, first, second, labels)
+        return PairInput(table, first, second, ids, labels)
 
     def count_statuses(self, counts: Mapping[str, int]) -> None:
         """Record the rows by status, and fail if too many have no score."""
@@ -112,7 +106,8 @@ class Run:
 
     def _needed_paths(self) -> list[str]:
         """Files and folders, besides the input, that the result depends on."""
-        return [self.storage.qualify(path) for path in self.settings.vectors]
+        model = [self.settings.model] if self.settings.model not in (None, BUILT_IN_MODEL) else []
+        return [self.storage.qualify(str(path)) for path in (*self.settings.vectors, *model)]
 
     def _fingerprint(self) -> str:
         files = [*self.source.files]
@@ -121,6 +116,8 @@ class Run:
             files += [found] if found and not found.is_folder else self.storage.files(path)
         settings = {k: v for k, v in self.settings.as_dict().items() if k not in INCIDENTAL}
         contents = [self.storage.fingerprint(file) for file in files]
+        if self.settings.encoder and Path(self.settings.encoder).is_dir():
+            contents.append(digest_of_folder(Path(self.settings.encoder)))
         return digest_of_value([self.settings.job, settings, contents])
 
     def _is_done(self, fingerprint: str) -> bool:
@@ -178,6 +175,7 @@ class PairInput:
     table: Table
     first: str
     second: str
+    ids: Column
     labels: Labels
 
     def with_texts(self, rows: DataFrame) -> DataFrame:
@@ -185,8 +183,9 @@ class PairInput:
         texts = {"text1": self.table.text(self.first), "text2": self.table.text(self.second)}
         return rows.withColumns(texts)
 
-    def pairs(self) -> DataFrame:
-        return as_pairs(self.table.rows, self.table.text(self.first), self.table.text(self.second))
+    def pairs(self, *, mask: bool = False) -> DataFrame:
+        texts = self.table.text(self.first), self.table.text(self.second)
+        return as_pairs(self.table.rows, *texts, mask=mask)
 
 
 def execute(settings: Settings, work: Callable[[Run], Outcome], *, sample: str) -> None:

@@ -44,6 +44,7 @@ def test_mistakes_in_the_file(tmp_path, text, message):
         ("--output out", "name the input too"),
         (["--input", "", "--output", "out"], "variable unset"),
         ("--input a --dataset sample", "not both"),
+        ("--input a --input b", "given twice"),
         ("--k 0", "at least 1"),
         ("--max-unscored nan", "must be a number"),
         ("--scale 4 0", "lowest rating"),

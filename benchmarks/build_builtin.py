@@ -1,0 +1,56 @@
+"""Rebuilds the built-in model: python -m benchmarks.build_builtin FOLDER
+
+A released model never changes. One that is trained again gets a new name.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks import corpora
+from benchmarks.contrast_pairs import contrast_pairs
+from benchmarks.featurize import default_featurizer, features_of, folds_of
+from paraspark.classifier.model import Model, save_model
+from paraspark.classifier.thresholds import Goal
+from paraspark.classifier.validation import NestedFits
+from paraspark.classifier.voters import fit_own_vote
+from paraspark.workflows import own_recipe
+
+# Most of PAR-MEX's 6,100 other pairs are easy, and would outweigh every other set.
+PARMEX_NEGATIVES = 2_000
+
+
+def training_pairs() -> pd.DataFrame:
+    """Only sets whose licence allows it. `source` names each pair's set."""
+    parmex = corpora.parmex()
+    negatives = parmex[~parmex["label"]].sample(PARMEX_NEGATIVES, random_state=0)
+    sets = {
+        "PAR-MEX": pd.concat([parmex[parmex["label"]], negatives]),
+        "ANS": corpora.ans(),
+        "PAWS-X": pd.concat([corpora.pawsx("es"), corpora.pawsx("en")]),
+        "Tatoeba": contrast_pairs(),
+    }
+    frames = (pairs[corpora.COLUMNS].assign(source=name) for name, pairs in sets.items())
+    return pd.concat(frames, ignore_index=True)
+
+
+def main(folder: Path) -> None:
+    pairs = training_pairs()
+    print(pairs.groupby("source")["label"].agg(["size", "mean"]))
+    truth = pairs["label"].to_numpy()
+    nested = NestedFits(features_of(pairs), truth, folds_of(pairs), partial(fit_own_vote, seed=0))
+    encoder, featurizer = default_featurizer()
+    options = own_recipe.OwnRecipe(language=None, mask=False).options
+    about = {"pairs": len(pairs), "positive_share": float(truth.mean()), "seed": 0}
+    fit = nested.fit(Goal())
+    save_model(
+        Model(own_recipe.NAME, options, encoder.describe(), featurizer.names, *fit, {}, about),
+        folder,
+    )
+    print(f"threshold {fit.threshold:.3f}, {about}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,51 @@
+"""What a user would write without paraspark: python -m benchmarks.peers loop|udf INPUT OUTPUT"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paraspark.settings import DEFAULT_ENCODER
+
+
+def _model() -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(DEFAULT_ENCODER, device="cpu", local_files_only=True)
+
+
+def loop(source: str, output: str) -> None:
+    """One process on all cores, which encodes each distinct text once."""
+    pairs = pd.read_csv(source, keep_default_na=False)
+    places, texts = pd.factorize(pd.concat([pairs["text1"], pairs["text2"]]))
+    vectors = _model().encode(list(texts), normalize_embeddings=True)
+    first, second = np.split(places, 2)
+    pairs.assign(similarity=(vectors[first] * vectors[second]).sum(axis=1)).to_parquet(output)
+
+
+def udf(source: str, output: str) -> None:
+    """predict_batch_udf, with a task for each core and batches large enough to sort by length."""
+    from pyspark.ml.functions import predict_batch_udf
+    from pyspark.sql import SparkSession
+    from pyspark.sql.types import FloatType
+
+    def make() -> Callable[..., Any]:
+        model = _model()
+
+        def similarity(first: Any, second: Any) -> Any:
+            vectors = model.encode([*first, *second], normalize_embeddings=True)
+            return np.multiply(*np.split(vectors, 2)).sum(axis=1)
+
+        return similarity
+
+    spark = SparkSession.builder.getOrCreate()
+    score = predict_batch_udf(make, return_type=FloatType(), batch_size=2048)
+    pairs = spark.read.csv(source, header=True, escape='"')
+    pairs = pairs.repartition(spark.sparkContext.defaultParallelism)
+    pairs.withColumn("similarity", score("text1", "text2")).write.parquet(output)
+
+
+if __name__ == "__main__":
+    {"loop": loop, "udf": udf}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,146 @@
+"""score against its peers, as whole processes: python -m benchmarks.scoring_speed"""
+
+import argparse
+import sys
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import corpora
+from benchmarks.measure import Measured, measure, read_json, run_job
+from paraspark.settings import DEFAULT_ENCODER
+from paraspark.vectors.encoder_files import prepare_encoder
+
+BARE = "--no-classifier"
+
+
+class Bench:
+    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
+        self._folder, self._options, self._numbers = folder, options, count()
+        self._random = np.random.default_rng(0)
+        self._spanish = self._random.permutation(corpora.tatoeba("spa")["translation"].unique())
+
+    def _new(self, suffix: str = "") -> Path:
+        return self._folder / f"{next(self._numbers)}{suffix}"
+
+    def _save(self, texts: np.ndarray) -> Path:
+        pairs = pd.DataFrame(texts.reshape(-1, 2), columns=["text1", "text2"])
+        pairs.to_csv(path := self._new(".csv"), index=False)
+        return path
+
+    def _ours(
+        self, label: str, source: Path, *arguments: object, cores: str = "*"
+    ) -> tuple[Measured, dict[str, float]]:
+        output, master = self._new(), ("--master", f"local[{cores}]")
+        measured = run_job("score", output, "--input", source, *arguments, spark=master)
+        stages = read_json(output)["seconds"]
+        print(f"  paraspark, {label}: {measured}\n    {stages}", flush=True)
+        return measured, stages
+
+    def _loop(self, texts: np.ndarray) -> float:
+        measured = measure(
+            [sys.executable, "benchmarks/peers.py", "loop", self._save(texts), self._new()]
+        )
+        print(f"  sentence-transformers: {measured}", flush=True)
+        return measured.seconds
+
+    def _udf(self, texts: np.ndarray, share: float) -> float:
+        """Its seconds for all the pairs, from a share of them. Its start-up is counted once."""
+
+        def timed(pairs: int) -> float:
+            source = self._save(texts[: 2 * pairs])
+            measured = measure(["spark-submit", "benchmarks/peers.py", "udf", source, self._new()])
+            print(f"  predict_batch_udf, {pairs:,} pairs: {measured}", flush=True)
+            return measured.seconds
+
+        seconds, start_up = timed(int(len(texts) // 2 * share)), timed(2) if share < 1 else 0
+        return start_up + (seconds - start_up) / share
+
+    def distinct(self) -> None:
+        """50,000 pairs of 100,000 distinct Tatoeba sentences; then 10% new pairs, from the cache"""
+        texts = self._spanish[:100_000]
+        source, later = self._save(texts), self._save(self._spanish[10_000:110_000])
+        cold = {}
+        for label, flags in (("similarity", [BARE]), ("built-in model", [])):
+            cache = ("--cache", self._new())
+            cold[label] = self._ours(label, source, *flags, *cache)[0].seconds
+            size = sum(file.stat().st_size for file in cache[1].rglob("*.parquet"))
+            warm, _ = self._ours(f"{label}, warm", later, *flags, *cache)
+            print(f"  warm / cold: {warm.seconds / cold[label]:.2f}")
+            print(f"  cache: {size / len(texts):,.0f} bytes a text")
+        peers = {
+            "sentence-transformers": self._loop(texts),
+            "predict_batch_udf": self._udf(texts, self._options.udf_share),
+        }
+        for label, seconds in cold.items():
+            print(
+                f"  {label}:",
+                ", ".join(f"{own / seconds:.2f}x {peer}" for peer, own in peers.items()),
+            )
+
+    def repeated(self) -> None:
+        """1,000,000 pairs over 20,000 texts; the peer on a twentieth"""
+        texts = self._random.choice(self._spanish[:20_000], 2_000_000)
+        ours, _ = self._ours("similarity", self._save(texts), BARE)
+        theirs = self._udf(texts, self._options.udf_share / 20)
+        print(f"  {theirs / ours.seconds:.1f}x predict_batch_udf")
+
+    def cores(self) -> None:
+        """The encoding stage for 16,000 texts, on one core and on two"""
+        source = self._save(self._spanish[:16_000])
+        one, two = (self._ours(f"local[{n}]", source, BARE, cores=n)[1]["encode"] for n in "12")
+        print(f"  {one / two:.2f}x")
+
+    def growth(self) -> None:
+        """15,000 and 146,000 pairs of distinct Arabic Wikipedia sentences"""
+        texts = self._random.permutation(np.array(corpora.arwiki(), dtype=object))
+        encoder = "--encoder", self._shallow_encoder() if self._options.shallow else DEFAULT_ENCODER
+        small, large = (
+            self._ours(f"{n:,} pairs", self._save(texts[: 2 * n]), BARE, *encoder)[0]
+            for n in (15_000, 146_000)
+        )
+        print(f"  {large.seconds / small.seconds:.1f}x the time")
+
+    def small(self) -> None:
+        """2,500 pairs, near where Spark's start-up stops being the larger cost"""
+        texts = self._spanish[:5_000]
+        ours, _ = self._ours("similarity", self._save(texts), BARE)
+        print(f"  {self._loop(texts) / ours.seconds:.2f}x sentence-transformers")
+
+    def _shallow_encoder(self) -> Path:
+        from sentence_transformers import SentenceTransformer
+
+        model = SentenceTransformer(DEFAULT_ENCODER, config_kwargs={"num_hidden_layers": 1})
+        model.save(str(folder := self._new()))
+        prepare_encoder(str(folder))
+        return folder
+
+
+def main() -> None:
+    parts = ["distinct", "repeated", "cores", "growth", "small"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+    parser.add_argument(
+        "--udf-share",
+        type=float,
+        default=1,
+        help="time predict_batch_udf on this share of its pairs",
+    )
+    parser.add_argument(
+        "--shallow", action="store_true", help="growth: use the encoder's first layer only"
+    )
+    options = parser.parse_args()
+    for precision in ("int8", "float32"):  # Nobody's time includes a download or the conversion.
+        prepare_encoder(DEFAULT_ENCODER, precision=precision)
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options)
+        for part in options.parts:
+            print(getattr(bench, part).__doc__, flush=True)
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()
