@@ -32,7 +32,7 @@ def training_pairs() -> pd.DataFrame:
         "PAWS-X": pd.concat([corpora.pawsx("es"), corpora.pawsx("en")]),
         "Tatoeba": contrast_pairs(),
     }
-    frames = (pairs[corpora.COLUMNS].assign(source=name) for name, pairs in sets.items())
+    frames = (pairs.assign(source=name) for name, pairs in sets.items())
     return pd.concat(frames, ignore_index=True)
 
 
@@ -40,7 +40,11 @@ def main(folder: Path) -> None:
     pairs = training_pairs()
     print(pairs.groupby("source")["label"].agg(["size", "mean"]))
     truth = pairs["label"].to_numpy()
-    nested = NestedFits(features_of(pairs), truth, folds_of(pairs), partial(fit_own_vote, seed=0))
+    # A line of PAWS-X is the same pair in both languages, so the two go in one fold.
+    linked = pairs.assign(
+        text2=pairs["text2"].where(pairs["line"].isna(), pairs["line"].astype(str))
+    )
+    nested = NestedFits(features_of(pairs), truth, folds_of(linked), partial(fit_own_vote, seed=0))
     encoder, featurizer = default_featurizer()
     options = own_recipe.OwnRecipe(language=None, mask=False).options
     about = {"pairs": len(pairs), "positive_share": float(truth.mean()), "seed": 0}

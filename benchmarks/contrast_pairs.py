@@ -111,7 +111,15 @@ class Maker:
         plain = self._some(self._reworded, count // 4) + self._some(
             [(s, s) for s in self._sentences], count // 4
         )
-        return pairs + [self._numbered(pair, same=False) for pair in plain]
+        numbers = [
+            self._random.sample(range(1, 10 ** self._random.randint(1, 5)), 2) for _ in plain[::4]
+        ]
+        bare = [(str(x), str(x + 1)) for x, _ in numbers[::2]]
+        swapped = [
+            (f"{s[:-1]} {x}-{y}", f"{s[:-1]} {y}-{x}")
+            for (s, _), (x, y) in zip(plain, numbers, strict=False)
+        ]
+        return pairs + bare + swapped + [self._numbered(pair, same=False) for pair in plain]
 
     def extended(self, count: int) -> list[Pair]:
         """A sentence, or only its first word, against a text that goes on to say much more."""

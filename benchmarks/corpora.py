@@ -37,7 +37,7 @@ def ans() -> pd.DataFrame:
 def pawsx(language: str) -> pd.DataFrame:
     frame = _read(f"pawsx/dev-{language}.tsv", sep="\t", header=None, quoting=csv.QUOTE_NONE)
     frame = frame[(frame[0] != "NS") & (frame[1] != "NS")]
-    return _pairs(frame, 0, 1, frame[2] == 1)
+    return _pairs(frame, 0, 1, frame[2] == 1).assign(line=frame.index)
 
 
 def stsb(language: str) -> pd.DataFrame:

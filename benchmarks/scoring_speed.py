@@ -15,11 +15,16 @@ from paraspark.settings import DEFAULT_ENCODER
 from paraspark.vectors.encoder_files import prepare_encoder
 
 BARE = "--no-classifier"
+PEERS = {
+    "sentence-transformers": [sys.executable, "benchmarks/peers.py", "loop"],
+    "predict_batch_udf": ["spark-submit", "benchmarks/peers.py", "udf"],
+}
 
 
 class Bench:
     def __init__(self, folder: Path, options: argparse.Namespace) -> None:
         self._folder, self._options, self._numbers = folder, options, count()
+        self._start_up: dict[str, float] = {}
         self._random = np.random.default_rng(0)
         self._spanish = self._random.permutation(corpora.tatoeba("spa")["translation"].unique())
 
@@ -40,23 +45,19 @@ class Bench:
         print(f"  paraspark, {label}: {measured}\n    {stages}", flush=True)
         return measured, stages
 
-    def _loop(self, texts: np.ndarray) -> float:
-        measured = measure(
-            [sys.executable, "benchmarks/peers.py", "loop", self._save(texts), self._new()]
-        )
-        print(f"  sentence-transformers: {measured}", flush=True)
+    def _time_peer(self, peer: str, texts: np.ndarray) -> float:
+        command = [*PEERS[peer], self._save(texts), self._new()]
+        measured = measure(command)
+        print(f"  {peer}, {len(texts) // 2:,} pairs: {measured}", flush=True)
         return measured.seconds
 
-    def _udf(self, texts: np.ndarray, share: float) -> float:
+    def _peer(self, peer: str, texts: np.ndarray, share: float = 1) -> float:
         """Its seconds for all the pairs, from a share of them. Its start-up is counted once."""
-
-        def timed(pairs: int) -> float:
-            source = self._save(texts[: 2 * pairs])
-            measured = measure(["spark-submit", "benchmarks/peers.py", "udf", source, self._new()])
-            print(f"  predict_batch_udf, {pairs:,} pairs: {measured}", flush=True)
-            return measured.seconds
-
-        seconds, start_up = timed(int(len(texts) // 2 * share)), timed(2) if share < 1 else 0
+        share *= self._options.peer_share
+        if share < 1 and peer not in self._start_up:
+            self._start_up[peer] = self._time_peer(peer, texts[:4])
+        start_up = self._start_up.get(peer, 0)
+        seconds = self._time_peer(peer, texts[: 2 * int(len(texts) // 2 * share)])
         return start_up + (seconds - start_up) / share
 
     def distinct(self) -> None:
@@ -71,10 +72,7 @@ class Bench:
             warm, _ = self._ours(f"{label}, warm", later, *flags, *cache)
             print(f"  warm / cold: {warm.seconds / cold[label]:.2f}")
             print(f"  cache: {size / len(texts):,.0f} bytes a text")
-        peers = {
-            "sentence-transformers": self._loop(texts),
-            "predict_batch_udf": self._udf(texts, self._options.udf_share),
-        }
+        peers = {peer: self._peer(peer, texts) for peer in PEERS}
         for label, seconds in cold.items():
             print(
                 f"  {label}:",
@@ -85,7 +83,7 @@ class Bench:
         """1,000,000 pairs over 20,000 texts; the peer on a twentieth"""
         texts = self._random.choice(self._spanish[:20_000], 2_000_000)
         ours, _ = self._ours("similarity", self._save(texts), BARE)
-        theirs = self._udf(texts, self._options.udf_share / 20)
+        theirs = self._peer("predict_batch_udf", texts, 1 / 20)
         print(f"  {theirs / ours.seconds:.1f}x predict_batch_udf")
 
     def cores(self) -> None:
@@ -108,7 +106,8 @@ class Bench:
         """2,500 pairs, near where Spark's start-up stops being the larger cost"""
         texts = self._spanish[:5_000]
         ours, _ = self._ours("similarity", self._save(texts), BARE)
-        print(f"  {self._loop(texts) / ours.seconds:.2f}x sentence-transformers")
+        theirs = self._time_peer("sentence-transformers", texts)
+        print(f"  {theirs / ours.seconds:.2f}x sentence-transformers")
 
     def _shallow_encoder(self) -> Path:
         from sentence_transformers import SentenceTransformer
@@ -124,10 +123,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument(
-        "--udf-share",
+        "--peer-share",
         type=float,
         default=1,
-        help="time predict_batch_udf on this share of its pairs",
+        help="time the peers on this share of their pairs",
     )
     parser.add_argument(
         "--shallow", action="store_true", help="growth: use the encoder's first layer only"

@@ -9,16 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from benchmarks.measure import data_folder, read_json, run_job
-from paraspark.classifier.features import Features
-from paraspark.classifier.folds import FOLDS
-from paraspark.classifier.voters import fit_papers_vote
 
-LEFT_OUT = {
-    "nothing": "^$",
+FAMILIES = {
     "back-translation": "^via_",
     "words": "_words_",
     "syntax": "_syntax",
@@ -35,16 +32,23 @@ def _run(folder: Path, name: str, job: str, *arguments: object, cores: str = "*"
     return folder / name
 
 
-def _f1_without(pairs: pd.DataFrame, pattern: str) -> float:
-    """The vote fitted again, in the run's own folds, on the feature columns that it wrote."""
-    named = pairs.filter(regex="^(original|via)_")
-    named = named.drop(columns=named.filter(regex=pattern).columns).to_numpy(np.float32)
-    features = Features(named, None, np.zeros(len(pairs), dtype=bool))
-    truth, said = (pairs["Label"] == "1").to_numpy(), np.zeros(len(pairs), dtype=bool)
-    for held_out in (pairs["fold"].to_numpy() == fold for fold in range(FOLDS)):
-        vote = fit_papers_vote(features[~held_out], truth[~held_out], weights=(1, 1, 1), seed=0)
-        said[held_out] = vote.probabilities(features[held_out]) >= 0.5
+def _f1(pairs: pd.DataFrame, columns: pd.Index) -> float:
+    """Logistic regression alone, in the run's own folds, on feature columns that it wrote.
+
+    The MLP moves by more from seed to seed than most families add.
+    """
+    truth, folds = pairs["Label"] == "1", PredefinedSplit(pairs["fold"])
+    said = cross_val_predict(LogisticRegression(), pairs[columns].astype(float), truth, cv=folds)
     return float(f1_score(truth, said))
+
+
+def ablation(pairs: pd.DataFrame) -> None:
+    features = pairs.filter(regex="^(original|via)_").columns
+    print(f"all features: F1 {_f1(pairs, features):.4f}")
+    for name, pattern in FAMILIES.items():
+        own = features.str.contains(pattern)
+        without, alone = _f1(pairs, features[~own]), _f1(pairs, features[own])
+        print(f"{name}: {without:.4f} without, {alone:.4f} alone")
 
 
 def main(folder: Path) -> None:
@@ -65,10 +69,7 @@ def main(folder: Path) -> None:
     change = np.abs(again - some["probability"]).max()
     print(f"20 pairs alone, swapped, on one core and uncached: probabilities move by {change:.1e}")
 
-    pairs = pd.read_parquet(trained / "pairs")
-    scores = Parallel(-1)(delayed(_f1_without)(pairs, pattern) for pattern in LEFT_OUT.values())
-    for name, f1 in zip(LEFT_OUT, scores, strict=True):
-        print(f"F1 without {name}: {f1:.4f}")
+    ablation(pd.read_parquet(trained / "pairs"))
 
 
 if __name__ == "__main__":

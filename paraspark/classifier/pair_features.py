@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,14 +12,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Prefix
 from scipy.sparse import csr_array, hstack
 
 from paraspark.classifier.alignment import Side, align
 from paraspark.classifier.features import Features, Tables
-from paraspark.classifier.reading import Reading, read, spelling
+from paraspark.classifier.reading import Reading, read, spelling, without_common_parts
 from paraspark.classifier.word_order import order_features
-from paraspark.text.normalise import clean
+from paraspark.text.negation import MA
+from paraspark.text.normalise import WORD
+from paraspark.text.numbers import MAYBE_NUMBERS
 from paraspark.vectors.lexicon import Lexicon, Word, load_lexicon
 from paraspark.vectors.packing import cosines, unpack
 
@@ -52,28 +54,29 @@ class PairFeatures:
         for text1, text2, cosine, was_cut in zip(
             pairs["text1"], pairs["text2"], cosines(*vectors), cut, strict=True
         ):
-            first, second = self._readings(text1, text2, lexicon, tails=was_cut and cosine >= BLIND)
+            # The encoder's cosine can't vouch for the end of a text that it cut.
+            rest = without_common_parts(text1, text2) if was_cut else None
+            first, second = self._readings(*rest or (text1, text2), lexicon)
+            if rest or (was_cut and cosine >= BLIND):
+                cosine = min(cosine, _likeness(first.words, second.words))
+            if not (WORD.search(first.joined) and WORD.search(second.joined)):
+                cosine = 0  # To the encoder, most symbols are one and the same.
             sides = align(first, second)
-            if was_cut and cosine >= BLIND:
-                cosine = _likeness(first.words, second.words)
             named.append(list(_named(first, second, *sides, cosine).values()))
             buckets.append(_buckets(*sides))
-            same.append(spelling(text1) == spelling(text2))
+            # Spacing alone turns "notable" into "not able".
+            as_negated = len(first.negations) == len(second.negations)
+            same.append(as_negated and spelling(text1) == spelling(text2))
         gap = np.abs(vectors[0] - vectors[1])
         # Where the vectors differ, not how much: the cosine says that.
         gap = csr_array(GAP_SCALE * (gap - gap.mean(axis=1, keepdims=True)))
         wide = hstack([GRAM_SCALE * _sparse(buckets), gap], format="csr")
         return Features(np.array(named, dtype=np.float32), wide, np.array(same))
 
-    def _readings(self, text1: str, text2: str, lexicon: Lexicon, *, tails: bool) -> list[Reading]:
+    def _readings(self, text1: str, text2: str, lexicon: Lexicon) -> list[Reading]:
         """In an order of their own, so that swapping the texts changes nothing."""
-        texts = [clean(text1), clean(text2)]
-        if tails:
-            start = texts[0].rfind(" ", 0, Prefix.similarity(*texts)) + 1
-            texts = [text[start:] for text in texts]
-        return sorted(
-            (read(text, lexicon, self.language) for text in sorted(texts)), key=lambda r: r.stems
-        )
+        readings = (read(text, lexicon, self.language) for text in sorted((text1, text2)))
+        return sorted(readings, key=lambda reading: reading.stems)
 
     def unmatched(self, text1: str, text2: str) -> tuple[list[str], list[str]]:
         lexicon = load_lexicon(self.folder())
@@ -127,19 +130,24 @@ def _named(a: Reading, b: Reading, side_a: Side, side_b: Side, cosine: float) ->
 
 
 def _mismatches(a: Reading, b: Reading, aligned: float) -> dict[str, float]:
-    names = [bool(set(own.names) - set(other.stems)) for own, other in ((a, b), (b, a))]
-    numbers = [bool(set(own.numbers) - set(other.numbers)) for own, other in ((a, b), (b, a))]
+    both_ways = (a, b), (b, a)
+    names = [bool(set(own.names) - set(other.stems)) for own, other in both_ways]
+    numbers = [bool(Counter(own.numbers) - Counter(other.numbers)) for own, other in both_ways]
+    ones = [sum(w.folded in MAYBE_NUMBERS for w in own.words) for own in (a, b)]
+    changed = (
+        all(numbers) or (numbers[0] and ones[1] > ones[0]) or (numbers[1] and ones[0] > ones[1])
+    )
     wording = [[stem for stem in own.stems if not stem.isdigit()] for own in (a, b)]
-    renumbered = all(numbers) or (a.stems != b.stems and sorted(a.stems) == sorted(b.stems))
-    uneven = len(a.negations) != len(b.negations)
+    renumbered = changed or (a.stems != b.stems and sorted(a.stems) == sorted(b.stems))
+    only_ma = set(a.stems) ^ set(b.stems) == {MA}
     return {
-        "negation_mismatch": float(bool(a.negations) != bool(b.negations)),
+        "negation_mismatch": float(bool(a.negations) != bool(b.negations) or only_ma),
         # A negation is harmless beside an antonym, and decisive where all else is the same.
-        "negation_alone": uneven * aligned**8,
-        "number_changed": float(all(numbers)),
+        "negation_alone": (len(a.negations) != len(b.negations) or only_ma) * aligned**8,
+        "number_changed": float(changed),
         # The same words around other numbers, or around the same ones in another order.
         "number_alone": float(wording[0] == wording[1] and renumbered),
-        "number_added": float(numbers[0] != numbers[1]),
+        "number_added": float(any(numbers) and not changed),
         "name_changed": float(all(names)),
         "name_added": float(names[0] != names[1]),
         "question_mismatch": float(a.asks != b.asks),

@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 
 import regex
+from rapidfuzz.distance import Prefix
 
-from paraspark.text.cues import expand_contractions, negations_in, number_words, numbers_in
-from paraspark.text.normalise import WORD, bare, fold
+from paraspark.text.negation import expand_contractions, negations_in
+from paraspark.text.normalise import WORD, bare, clean, fold
+from paraspark.text.numbers import number_words, numbers_in
 from paraspark.vectors.lexicon import Lexicon, Word
 
-WORD_OR_SYMBOL = regex.compile(rf"{WORD.pattern}|[\p{{So}}\p{{Sc}}%]")
+WORD_OR_SYMBOL = regex.compile(rf"{WORD.pattern}|[\p{{So}}\p{{Sc}}\p{{Sm}}%]")
+SENTENCE_END = regex.compile(r"(?<=[.!?؟]) ")
+# In words.
+LONG_START = 20
+CONTEXT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,19 +42,35 @@ def read(text: str, lexicon: Lexicon, language: str | None) -> Reading:
     words = [lexicon.word(word.lower()) for word in written]
     folded = [word.folded for word in words]
     spelled = number_words(language)
-    stems = [spelled.get(word.folded, word.stem) for word in words]
+    stems = [str(spelled.get(word.folded, word.stem)) for word in words]
     joined = f" {' '.join(folded)} "
+    asks = "?" in plain or "؟" in plain
     return Reading(
         joined.strip(),
         words,
         stems,
         {joined[i : i + 3] for i in range(len(joined) - 2)},
-        negations_in(folded, language),
+        negations_in(folded, language, asks=asks),
         numbers_in(fold(plain), folded, language),
         [
             own
             for own, w in zip(stems[1:], written[1:], strict=True)
             if w[0].isupper() and not w.isupper()
         ],
-        "?" in plain or "؟" in plain,
+        asks,
     )
+
+
+def without_common_parts(text1: str, text2: str) -> tuple[str, str] | None:
+    """What is left of two long texts without the sentences that they share, or else without a
+    long common start. None if they have neither."""
+    split = [[(spelling(s), s) for s in SENTENCE_END.split(clean(t))] for t in (text1, text2)]
+    shared = {key for key, _ in split[0]} & {key for key, _ in split[1]}
+    rest = [" ".join(sentence for key, sentence in own if key not in shared) for own in split]
+    first, second = (own.split() for own in rest)
+    alike = Prefix.similarity([*map(fold, first)], [*map(fold, second)])
+    if alike > LONG_START:
+        rest = [" ".join(own[alike - CONTEXT :]) for own in (first, second)]
+    elif not shared or not any(rest):
+        return None
+    return rest[0], rest[1]

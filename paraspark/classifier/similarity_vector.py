@@ -91,7 +91,7 @@ def _by_terms(first: bytes, second: bytes, tables: Tables, kind: str) -> tuple[f
     terms, places = np.unique(np.concatenate([a, b]), return_inverse=True)
     idf = _idf(terms, tables, kind)
     x, y = (np.bincount(own, minlength=len(terms)) * idf for own in np.split(places, [len(a)]))
-    return x @ y / np.sqrt((x @ x) * (y @ y)), np.count_nonzero(x * y) / len(terms)
+    return float(x @ y / np.sqrt((x @ x) * (y @ y))), int(np.count_nonzero(x * y)) / len(terms)
 
 
 def _idf(terms: Hashes, tables: Tables, kind: str) -> NDArray[np.float64]:

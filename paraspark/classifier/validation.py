@@ -44,7 +44,8 @@ def voter_results(
     cuts = np.full_like(probabilities, EVEN_ODDS)
     for fold, (vote, threshold) in enumerate(fits[:FOLDS]):
         held_out = features[fold][folds == fold]
-        probabilities[:, folds == fold] = [v.probabilities(held_out) for v in (vote, *vote.voters)]
+        each = (voter.probabilities(held_out) for voter in vote.voters)
+        probabilities[:, folds == fold] = [vote.probabilities(held_out), *each]
         cuts[0, folds == fold] = threshold
     return [
         {"classifier": name}

@@ -1,63 +1,72 @@
-"""Round trips through another language, once for each distinct text."""
+"""Translations, once for each distinct text."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from paraspark.errors import UserError
 from paraspark.runtime.probing import require_on_executors
-from paraspark.steps.cache import Looked, TextCache
-from paraspark.steps.texts import cores
+from paraspark.steps.cache import TextCache
+from paraspark.steps.texts import cores, key_of
 from paraspark.text.normalise import clean
 from paraspark.translation.translator import Translator
 
-COLUMNS = "there string, back string"
+COLUMN = "translation string"
 
 
-def round_trips(
-    texts: DataFrame, pivot: str, *, translator: Translator, cache: TextCache
-) -> Looked:
-    """`key`, `there` (in the pivot language) and `back` (in Spanish again) for each `key` and
-    `text`. A text that fails has no row, and so is tried again by the next run."""
-    suspect = True
+class BackTranslation:
+    """`count` is how many translations were asked for, not being in the cache."""
 
-    def check() -> None:
-        """Before the first text is sent, and after any failure. What was done is stored by then."""
-        nonlocal suspect
-        if suspect:
-            try:
-                require_on_executors(texts.sparkSession, translator.problem, once=True)
-            except UserError as error:
-                raise UserError(f"{error} A --cache keeps what has been translated.") from None
-        suspect = False
+    def __init__(self, translator: Translator, cache: TextCache, *, checked: bool) -> None:
+        self._translator, self._cache = translator, cache
+        self._suspect = not checked
+        self.count = 0
 
-    def compute(new: DataFrame) -> DataFrame:
-        nonlocal suspect
-        check()
-        results = cache.scratch.keep(_translated(new, pivot, translator))
-        suspect = not results.where(results["back"].isNull()).isEmpty()
+    def round_trips(self, texts: DataFrame, pivot: str) -> DataFrame:
+        """`key`, `there` (in the pivot language) and `back` (in Spanish again) for each `key` and
+        `text`. A text that fails has no row, and so is tried again by the next run."""
+        out = self._translate(texts, "es", pivot).withColumnRenamed("translation", "there")
+        out = out.withColumn("there_key", key_of(F.col("there")))
+        reached = out.select("there_key", "there").distinct().toDF("key", "text")
+        home = self._translate(reached, pivot, "es").toDF("there_key", "back")
+        return out.join(home, on="there_key", how="inner").drop("there_key")
+
+    def _translate(self, texts: DataFrame, source: str, target: str) -> DataFrame:
+        found = self._cache.look_up(
+            texts,
+            partial(self._compute, source=source, target=target),
+            kind="translations",
+            maker=f"{self._translator.key}-{source}-{target}",
+            columns=COLUMN,
+            chunk=self._translator.chunk,
+        )
+        self.count += found.computed
+        if found.computed:
+            self._check(texts)
+        return found.rows
+
+    def _compute(self, texts: DataFrame, *, source: str, target: str) -> DataFrame:
+        self._check(texts)
+        translator, tasks = self._translator, cores(texts)
+
+        def translate(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+            for batch in batches:
+                cleaned = [clean(text) for text in batch["text"]]
+                found = translator.translate(cleaned, source, target, tasks=tasks)
+                yield batch[["key"]].assign(translation=found)
+
+        results = self._cache.scratch.keep(texts.mapInPandas(translate, f"key binary, {COLUMN}"))
+        self._suspect = not results.where(F.col("translation").isNull()).isEmpty()
         return results.dropna()
 
-    maker = f"{translator.key}-{pivot}"
-    found = cache.look_up(
-        texts, compute, kind="translations", maker=maker, columns=COLUMNS, chunk=translator.chunk
-    )
-    if found.computed:
-        check()
-    return found
-
-
-def _translated(texts: DataFrame, pivot: str, translator: Translator) -> DataFrame:
-    tasks = cores(texts)
-
-    def translate(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for batch in batches:
-            there = translator.translate(
-                [clean(t) for t in batch["text"]], "es", pivot, tasks=tasks
-            )
-            reached = [text for text in there if text]
-            back = iter(translator.translate(reached, pivot, "es", tasks=tasks))
-            yield batch[["key"]].assign(there=there, back=[t and next(back) for t in there])
-
-    return texts.mapInPandas(translate, f"key binary, {COLUMNS}")
+    def _check(self, texts: DataFrame) -> None:
+        """Before the first text is sent, and after any failure. What was done is stored by then."""
+        if self._suspect:
+            try:
+                require_on_executors(texts.sparkSession, self._translator.problem, once=True)
+            except UserError as error:
+                raise UserError(f"{error} A --cache keeps what has been translated.") from None
+        self._suspect = False

@@ -36,10 +36,14 @@ def find_pipeline(candidates: Sequence[str], *, language: str, parser: bool) -> 
         for config in (*root.glob("config.cfg"), *root.glob("*/config.cfg")):
             source = candidate if spec and spec.origin else str(root.resolve())
             return _checked(config.parent.resolve(), source, language, parser)
-    name, smallest = Path(candidates[0]).name, Path(candidates[-1]).name
+    names = [candidate for candidate in candidates if candidate.isidentifier()]
+    if not names:
+        raise UserError(f"There is no spaCy pipeline in {candidates[0]}.")
+    option = "--spacy-model" if language == "es" else "--english-spacy-model"
     raise UserError(
-        f"The spaCy pipeline {' or '.join(candidates)} is not installed. Install it with: "
-        f"python -m spacy download {name}   (from conda-forge: spacy-model-{smallest})"
+        f"The spaCy pipeline {' or '.join(names)} is not installed. Install it with: python -m "
+        f"spacy download {names[0]} (on conda-forge: spacy-model-{names[-1]}), or give its "
+        f"folder as {option}."
     )
 
 

@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from paraspark.digests import digest_of_file, digest_of_value
+from paraspark.translation.translator import PROBES
 
 MODES = {
     ("es", "en"): "spa-eng",
@@ -45,6 +46,11 @@ class Apertium:
             return f"Apertium is not installed. {INSTALL}"
         if missing := [mode for mode in MODES.values() if not _mode_file(mode).is_file()]:
             return f"Apertium lacks the language pair {missing[0]}. {INSTALL}"
+        for (source, target), mode in MODES.items():
+            if self.translate([PROBES[source]], source, target) == [None]:
+                return (
+                    f"Apertium fails on a test phrase: try `echo hola | apertium {mode}`. {INSTALL}"
+                )
         return None
 
     def translate(

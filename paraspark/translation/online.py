@@ -4,8 +4,10 @@ rate limit of its own. Its errors can quote the key, so their text is never pass
 import os
 import re
 import textwrap
+import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +15,7 @@ from urllib.parse import urlsplit
 from paraspark.digests import digest_of_value
 from paraspark.errors import UserError
 from paraspark.text.normalise import WORD
+from paraspark.translation.translator import DIRECTIONS, PROBES
 
 KEY_VARIABLE = "LIBRE_API_KEY"
 # Both clients put the text in the URL, where one character can take nine bytes.
@@ -24,7 +27,6 @@ ERROR_PAGE = re.compile(
     r"Error \d{3} \(|That[’']s an error|That[’']s all we know|unusual traffic|<!doctype|<html",
     re.IGNORECASE,
 )
-PROBE = "Buenos días."
 
 
 class _Failed(Exception):
@@ -41,7 +43,17 @@ class _Requests:
     def _request(self, method: str, url: str, **options: Any) -> Any:
         import requests
 
-        self.answer = requests.request(method, url, timeout=self._timeout, **options)
+        # requests' own time-out is for each read, so an answer that trickles could last for ever.
+        outcome: Future[Any] = Future()
+
+        def ask() -> None:
+            try:
+                outcome.set_result(requests.request(method, url, timeout=self._timeout, **options))
+            except Exception as error:  # Raised again in the thread that waits.
+                outcome.set_exception(error)
+
+        threading.Thread(target=ask, daemon=True).start()
+        self.answer = outcome.result(self._timeout)
         return self.answer
 
     def get(self, url: str, **options: Any) -> Any:
@@ -66,7 +78,9 @@ class Online:
     def __post_init__(self) -> None:
         if self.service == "libre" and not self.url:
             raise UserError("--translator libre needs your server, as --translator-url URL.")
-        if self.url and not re.fullmatch(r"https?://[^@?#\s]+", self.url):
+        if self.url and not re.fullmatch(
+            r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[^?#\s]*)?", self.url
+        ):
             raise UserError(
                 "--translator-url takes a plain http(s) address, without a password or a query. "
                 f"LibreTranslate's key goes in the variable {KEY_VARIABLE}."
@@ -77,11 +91,11 @@ class Online:
         return f"{self.service}-{digest_of_value(self.url and self.url.rstrip('/'))[:16]}"
 
     def problem(self) -> str | None:
-        try:
-            self._with_retries(PROBE, "es", "en", tasks=1)
-        except _Failed as failure:
-            place = f" at {urlsplit(self.url).netloc}" if self.url else ""
-            return f"The translator {self.service}{place} does not work: {failure}."
+        for source, target in DIRECTIONS:
+            if failure := self._probe(source, target, tasks=1):
+                place = f" at {urlsplit(self.url).netloc}" if self.url else ""
+                way = f"from {source} to {target}"
+                return f"The translator {self.service}{place} fails {way}: {failure}."
         return None
 
     def translate(
@@ -95,16 +109,16 @@ class Online:
             except _Failed:
                 results.append(None)
                 suspect = results[-FAILURES_IN_A_ROW:] == [None] * FAILURES_IN_A_ROW
-                if suspect and self._is_down(tasks):
+                if suspect and self._probe(source, target, tasks):
                     break
         return results + [None] * (len(texts) - len(results))
 
-    def _is_down(self, tasks: int) -> bool:
+    def _probe(self, source: str, target: str, tasks: int) -> str | None:
         try:
-            self._with_retries(PROBE, "es", "en", tasks)
-        except _Failed:
-            return True
-        return False
+            self._with_retries(PROBES[source], source, target, tasks)
+        except _Failed as failure:
+            return str(failure)
+        return None
 
     def _with_retries(self, text: str, source: str, target: str, tasks: int) -> str:
         if not WORD.search(text):  # Google answers nothing to bare punctuation.

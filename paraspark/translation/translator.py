@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+# The directions of the round trips, and a phrase to try each with.
+DIRECTIONS = (("es", "en"), ("en", "es"), ("es", "fr"), ("fr", "es"))
+PROBES = {"es": "Buenos días.", "en": "Good morning.", "fr": "Bonjour."}
+
 
 class Translator(Protocol):
     """Made on the driver, and used on executors."""

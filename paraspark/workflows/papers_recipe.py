@@ -26,7 +26,7 @@ from paraspark.settings import Settings
 from paraspark.steps.judging import Described
 from paraspark.steps.parsing import parsed, term_tables
 from paraspark.steps.texts import balanced, key_of
-from paraspark.steps.translation import round_trips
+from paraspark.steps.translation import BackTranslation
 from paraspark.text.pipelines import NO_SPACY, SPANISH, Pipeline, find_pipeline
 from paraspark.translation.apertium import Apertium
 from paraspark.translation.online import Online
@@ -68,7 +68,6 @@ class PapersRecipe:
         """The facts have each round trip as `via_en_` and `via_fr_`, and the featurizer's input."""
         variants, kinds = self.featurizer.variants, self.featurizer.kinds
         facts = self._with_round_trips(work, texts.withColumnRenamed("text", f"{ORIGINAL}_"))
-        facts = work.scratch.keep(facts)
         spanish = _distinct(facts, [f"{variant}_" for variant in variants])
         encoded = spanish if "encoder" in kinds else _distinct(facts, [f"{ORIGINAL}_"])
         vectors = encode(work, encoded, encoder)
@@ -91,17 +90,17 @@ class PapersRecipe:
         """Texts whose translation failed are left out."""
         if self.translator is None:
             return texts
-        originals = texts.withColumnRenamed(f"{ORIGINAL}_", "text")
-        work.facts["texts"]["translated"] = 0
+        checked = isinstance(self.translator, Apertium)
+        translation = BackTranslation(self.translator, work.cache, checked=checked)
         for variant, pivot in ROUND_TRIPS.items():
-            with work.progress.stage(
-                "translate", f"to {pivot} and back, {self.options['translator']}"
-            ):
-                found = round_trips(originals, pivot, translator=self.translator, cache=work.cache)
-            work.facts["texts"]["translated"] += found.computed
+            originals = texts.select("key", F.col(f"{ORIGINAL}_").alias("text"))
+            detail = f"to {pivot} and back, {self.options['translator']}"
+            with work.progress.stage("translate", detail):
+                found = translation.round_trips(originals, pivot)
             english = [F.col("there").alias("english")] * (pivot == "en")
-            trips = found.rows.select("key", F.col("back").alias(f"{variant}_"), *english)
-            texts = texts.join(trips, on="key", how="inner")
+            trips = found.select("key", F.col("back").alias(f"{variant}_"), *english)
+            texts = work.scratch.keep(texts.join(trips, on="key", how="inner"))
+        work.facts["texts"]["translated"] = translation.count
         return texts
 
     def fit_tables(self, pairs: DataFrame, described: Described) -> list[Tables]:
@@ -165,7 +164,7 @@ def for_scoring(work: Workspace, options: dict[str, Any]) -> PapersRecipe:
     given = {"spacy_model": s.spacy_model, "english_spacy_model": s.english_spacy_model}
     owned = {key: options[key] for key in given}
     places = [
-        [place or own["source"]] if place or own else []
+        [place] if place else [*dict.fromkeys([own["source"], own["name"]])] if own else []
         for place, own in zip(given.values(), owned.values(), strict=True)
     ]
     recipe = _recipe(s, options["features"], translator, *places)

@@ -44,9 +44,12 @@ UNRELATED = [
     ("El gato duerme en el sofá.", "Mañana hay examen de química."),
     ("القط نائم على الأريكة.", "ارتفعت أسعار النفط اليوم."),
     ("👍", "👎"),
+    ("!!!", "???"),
 ]
 NEGATED = [
     ("The payment was approved.", "The payment was not approved."),
+    ("He is notable.", "He is not able."),
+    ("أحمد ذهب إلى المدرسة", "أحمد ما ذهب إلى المدرسة"),
     ("He likes coffee.", "He doesn't like coffee."),
     ("I can log in to my account.", "I cannot log in to my account."),
     ("She went to the party yesterday.", "She didn't go to the party yesterday."),
@@ -70,6 +73,11 @@ NEGATED = [
 ]
 RENUMBERED = [
     ("The invoice is for 120 dollars.", "The invoice is for 210 dollars."),
+    ("Take 2 pills 2 times a day for 3 days", "Take 2 pills 3 times a day for 3 days"),
+    ("The score was 2-1", "The score was 1-2"),
+    ("12345", "12346"),
+    ("Tengo un hijo", "Tengo dos hijos"),
+    ("Cuesta quinientos pesos", "Cuesta seiscientos pesos"),
     ("They have two children.", "They have four children."),
     ("The dose is 1.5 mg.", "The dose is 15 mg."),
     ("It is -5 degrees outside.", "It is 5 degrees outside."),
@@ -123,12 +131,17 @@ def test_no(features, pair):
     assert MODEL.vote.probabilities(features(pair))[0] < MODEL.threshold
 
 
-def test_texts_that_differ_only_past_the_encoders_cut(features):
-    endings = "In the end they all went home happy.", "A fire then destroyed the whole building."
-    found = features(
-        [f"{OPENING} {ending}" for ending in endings], (OPENING, f"{OPENING} {endings[0]}")
-    )
-    assert MODEL.vote.probabilities(found).max() < MODEL.threshold
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (f"{OPENING} They all went home happy.", f"{OPENING.lower()} A fire destroyed the hall."),
+        (f"{OPENING} I want a refund. Thanks.", f"{OPENING} I do not want a refund. Thanks."),
+        (OPENING, f"{OPENING} They all went home happy."),
+        ("palabra " * 200 + "y compró un coche", "palabra " * 200 + "pero mañana llueve mucho"),
+    ],
+)
+def test_texts_that_differ_only_past_the_encoders_cut(features, pair):
+    assert MODEL.vote.probabilities(features(pair))[0] < MODEL.threshold
 
 
 def test_explanations_name_the_cause_and_the_words(features, featurizer):

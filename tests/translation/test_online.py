@@ -34,6 +34,11 @@ def test_a_service_that_is_down_is_soon_left_alone(online, service):
     assert "HTTP 503" in online.problem()
 
 
+def test_a_server_that_lacks_french_is_found_out(online, service):
+    service.fault = lambda query: 400 if "fr" in query.values() else None
+    assert "from es to fr: it answers HTTP 400" in online.problem()
+
+
 def test_tasks_share_the_rate(service):
     Online("libre", service.url, 100, timeout=5).translate(["a", "b", "c"], "es", "en", tasks=10)
     assert service.times[2] - service.times[0] >= 0.2
@@ -48,7 +53,9 @@ def test_the_key_is_sent_and_never_shown(service, monkeypatch):
     assert "s3cret" not in libre.problem() + repr(libre) + libre.key
 
 
-@pytest.mark.parametrize("url", [None, "http://me:pass@127.0.0.1/", "http://127.0.0.1/?api_key=1"])
+@pytest.mark.parametrize(
+    "url", [None, "http://[::1:5000", "http://me:pass@127.0.0.1/", "http://127.0.0.1/?api_key=1"]
+)
 def test_libre_needs_a_plain_address(url):
     with pytest.raises(UserError, match="--translator-url"):
         Online("libre", url, 1, timeout=1)

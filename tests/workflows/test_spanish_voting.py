@@ -77,9 +77,9 @@ def test_an_online_translator_that_fails(job, service, tmp_path, monkeypatch):
         *("--translator", "libre", "--translator-url", service.url, "--translator-rate", 1000),
         *("--cache", tmp_path / "cache"),
     )
-    service.fault = lambda _: 500 if len(service.asked) > 125 else None
-    assert "does not work: it answers HTTP 500" in job(*arguments, status=2)
-    assert len(service.asked) < 200
+    service.fault = lambda _: 500 if len(service.asked) > 130 else None
+    assert "it answers HTTP 500" in job(*arguments, status=2)
+    assert len(service.asked) < 180
 
     service.asked.clear()
     service.fault = lambda query: (
