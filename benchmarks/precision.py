@@ -16,7 +16,6 @@ def main() -> None:
     sets = {
         "Arabic benchmark": corpora.arabic_benchmark(),
         "STS-B es": corpora.stsb("es"),
-        "STS-B en": corpora.stsb("en"),
     }
     for name, pairs in sets.items():
         texts = pd.concat([pairs["text1"], pairs["text2"]])

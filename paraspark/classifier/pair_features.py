@@ -56,7 +56,7 @@ class PairFeatures:
         ):
             # The encoder's cosine can't vouch for the end of a text that it cut.
             rest = without_common_parts(text1, text2) if was_cut else None
-            first, second = self._readings(*rest or (text1, text2), lexicon)
+            first, second = self._readings(rest or (text1, text2), lexicon)
             if rest or (was_cut and cosine >= BLIND):
                 cosine = min(cosine, _likeness(first.words, second.words))
             if not (WORD.search(first.joined) and WORD.search(second.joined)):
@@ -73,9 +73,9 @@ class PairFeatures:
         wide = hstack([GRAM_SCALE * _sparse(buckets), gap], format="csr")
         return Features(np.array(named, dtype=np.float32), wide, np.array(same))
 
-    def _readings(self, text1: str, text2: str, lexicon: Lexicon) -> list[Reading]:
+    def _readings(self, texts: tuple[str, str], lexicon: Lexicon) -> list[Reading]:
         """In an order of their own, so that swapping the texts changes nothing."""
-        readings = (read(text, lexicon, self.language) for text in sorted((text1, text2)))
+        readings = (read(text, lexicon, self.language) for text in sorted(texts))
         return sorted(readings, key=lambda reading: reading.stems)
 
     def unmatched(self, text1: str, text2: str) -> tuple[list[str], list[str]]:
@@ -137,7 +137,10 @@ def _mismatches(a: Reading, b: Reading, aligned: float) -> dict[str, float]:
     changed = (
         all(numbers) or (numbers[0] and ones[1] > ones[0]) or (numbers[1] and ones[0] > ones[1])
     )
-    wording = [[stem for stem in own.stems if not stem.isdigit()] for own in (a, b)]
+    wording = [
+        [s for s in own.stems if not (s.isdigit() or (changed and s in MAYBE_NUMBERS))]
+        for own in (a, b)
+    ]
     renumbered = changed or (a.stems != b.stems and sorted(a.stems) == sorted(b.stems))
     only_ma = set(a.stems) ^ set(b.stems) == {MA}
     return {
