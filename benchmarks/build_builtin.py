@@ -4,22 +4,28 @@ A released model never changes. One that is trained again gets a new name.
 """
 
 import sys
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks import corpora
 from benchmarks.contrast_pairs import contrast_pairs
 from benchmarks.featurize import default_featurizer, features_of, folds_of
+from paraspark.classifier.features import Features
 from paraspark.classifier.model import Model, save_model
 from paraspark.classifier.thresholds import Goal
 from paraspark.classifier.validation import NestedFits
-from paraspark.classifier.voters import fit_own_vote
+from paraspark.classifier.vote import Vote, Voter
+from paraspark.classifier.voters import Truth, fit_own_vote
 from paraspark.workflows import own_recipe
 
 # Most of PAR-MEX's 6,100 other pairs are easy, and would outweigh every other set.
 PARMEX_NEGATIVES = 2_000
+WEIGHTS = {"logistic_regression": 2, "mlp": 1, "named_regression": 3, "cosine": 4}
+EVEN_COSINE = 0.85
+COSINE_SLOPE = 12
 
 
 def training_pairs() -> pd.DataFrame:
@@ -36,6 +42,22 @@ def training_pairs() -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
+def fit_builtin_vote(features: Features, truth: Truth) -> Vote:
+    """The train job's vote, widened for text unlike any that it was trained on.
+
+    Alone, that vote ranks the pairs of an unseen set worse than the cosine does: one mismatch sinks
+    a true paraphrase below unrelated pairs. So the cosine votes too, with too little weight to
+    carry a negation, and so does a regression that knows no particular words.
+    """
+    vote = fit_own_vote(features, truth, seed=0)
+    wordless = fit_own_vote(replace(features, wide=features.wide[:, :0]), truth, seed=0).voters[0]
+    slope = np.zeros((len(vote.typical), 1))
+    slope[0] = COSINE_SLOPE
+    cosine = Voter("cosine", 0, [(slope, np.array([-COSINE_SLOPE * EVEN_COSINE]))])
+    voters = [*vote.voters, replace(wordless, name="named_regression"), cosine]
+    return replace(vote, voters=[replace(v, weight=WEIGHTS[v.name]) for v in voters])
+
+
 def main(folder: Path) -> None:
     pairs = training_pairs()
     print(pairs.groupby("source")["label"].agg(["size", "mean"]))
@@ -44,7 +66,7 @@ def main(folder: Path) -> None:
     linked = pairs.assign(
         text2=pairs["text2"].where(pairs["line"].isna(), pairs["line"].astype(str))
     )
-    nested = NestedFits(features_of(pairs), truth, folds_of(linked), partial(fit_own_vote, seed=0))
+    nested = NestedFits(features_of(pairs), truth, folds_of(linked), fit_builtin_vote)
     encoder, featurizer = default_featurizer()
     options = own_recipe.OwnRecipe(language=None, mask=False).options
     about = {"pairs": len(pairs), "positive_share": float(truth.mean()), "seed": 0}

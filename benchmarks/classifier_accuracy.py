@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import corpora
-from benchmarks.build_builtin import training_pairs
+from benchmarks.build_builtin import fit_builtin_vote, training_pairs
 from benchmarks.featurize import features_of, folds_of
 from paraspark.classifier.features import Features
 from paraspark.classifier.folds import FOLDS
@@ -59,7 +59,7 @@ def builtin() -> None:
     votes = {}
     for source in ("PAR-MEX", "ANS", "PAWS-X"):
         kept = (trained["source"] != source).to_numpy()
-        votes[source] = fit_own_vote(features[kept], truth[kept], seed=0)
+        votes[source] = fit_builtin_vote(features[kept], truth[kept])
     shipped = load_model(BUILT_IN / BUILT_IN_MODEL, BUILT_IN_MODEL).vote
     rows = []
     others = {f"STS-B {language}": corpora.stsb(language) for language in ("es", "en")}

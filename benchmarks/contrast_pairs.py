@@ -26,6 +26,8 @@ KINDS = {
     "negated": 140,
     "renumbered": 80,
     "extended": 50,
+    "traded": 100,
+    "reordered": 100,
 }
 PAIRS = {"es": 3500, "en": 2500, "ar": 2500}
 IN_CONTEXT = 0.15
@@ -35,6 +37,17 @@ NEGATION = {
     "ar": re.compile(r"\b(?:لا|لم|لن|ليس|ليست|لست|غير) (?=\w)"),
 }
 NUMBERED = {"es": "Pedido {}: ", "en": "Order {}: ", "ar": "الطلب {}: "}
+NAME = re.compile(r"\b(?:Tom|Mary|John|María|توم|ماري)\b|(?<=\w )[A-Z][a-zé]{2,}")
+NOUN = {
+    "es": re.compile(r"(?<=\b(?:el|la) )\w{4,}"),
+    "en": re.compile(r"(?<=\bthe )\w{3,}"),
+    "ar": re.compile(r"\bال\w{3,}"),
+}
+JOINED = re.compile(r"\b(?:and|or|nor|y|e|o|ni|أو)\b| و")
+LISTED = re.compile(
+    r"\b(\w{3,}) (?:and |or |y |o |أو |و(?=ال))(\w{3,})(?=[.,?]| (?:are|were|son)\b)"
+)
+CLAUSES = re.compile(r"([^,،]{4,})[,،] ([^,،]{8,})(\.)")
 ARABIC_DIGITS = str.maketrans("0123456789", "٠١٢٣٤٥٦٧٨٩")
 
 
@@ -126,6 +139,32 @@ class Maker:
         pairs = [sorted(pair, key=len) for pair in self.unrelated(count)]
         return [(a if n % 3 else a.split()[0], f"{a} {b}") for n, (a, b) in enumerate(pairs)]
 
+    def traded(self, count: int) -> list[Pair]:
+        """Two names, or two nouns after the same article, trade places."""
+        noun, pairs = NOUN[self._language], []
+        for sentence in self._sentences:
+            for pattern in (NAME, noun):
+                found = list(pattern.finditer(sentence))[:2]
+                if len(found) == 2 and found[0][0] != found[1][0]:
+                    between = sentence[found[0].end() : found[1].start()]
+                    if between.strip() and not JOINED.search(between):
+                        pairs.append((sentence, _swapped(sentence, *(m.span() for m in found))))
+        return self._some(pairs, count)
+
+    def reordered(self, count: int) -> list[Pair]:
+        """Two words joined by "and" or "or" trade places, or two clauses do."""
+        lists, clauses = [], []
+        for sentence in self._sentences:
+            if found := LISTED.search(sentence):
+                lists.append((sentence, _swapped(sentence, found.span(1), found.span(2))))
+            if found := CLAUSES.fullmatch(sentence):
+                first, second = (
+                    found[1][0].lower() + found[1][1:],
+                    found[2][0].upper() + found[2][1:],
+                )
+                clauses.append((sentence, f"{second} {first}{found[3]}"))
+        return self._some(lists, count // 2) + self._some(clauses, count // 2)
+
     def _numbered(self, pair: Pair, *, same: bool) -> Pair:
         first, second = (
             NUMBERED[self._language].format(n) for n in self._random.sample(range(2, 9999), 2)
@@ -150,7 +189,12 @@ class Maker:
                     kind not in ("unrelated", "extended") and self._random.random() < IN_CONTEXT
                 )
                 first, second = self._in_context(pair) if longer else pair
-                yield first, second, kind in ("reworded", "punctuated"), kind
+                yield first, second, kind in ("reworded", "punctuated", "reordered"), kind
+
+
+def _swapped(text: str, first: tuple[int, int], second: tuple[int, int]) -> str:
+    (a, b), (c, d) = first, second
+    return text[:a] + text[c:d] + text[b:c] + text[a:b] + text[d:]
 
 
 def contrast_pairs() -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from paraspark.classifier.features import Features
-from paraspark.classifier.vote import Vote
+from paraspark.classifier.vote import Array, Vote
 
 SHOWN = 3
 WIDE = "learned_differences"
@@ -18,16 +18,22 @@ def reasons(
 ) -> list[str]:
     """For each pair, the features that pushed hardest towards its decision.
 
-    A feature's push is the change in log-odds from setting it alone to its training mean.
+    A feature's push is the change in the voters' mean log-odds from setting it alone to its
+    training mean. The vote's own would hide it wherever the voters are sure either way.
     """
-    actual = vote.log_odds(features)
+    weights = [voter.weight for voter in vote.voters]
+
+    def leaning(own: Features) -> Array:
+        return np.average([voter.log_odds(own) for voter in vote.voters], axis=0, weights=weights)
+
+    actual = leaning(features)
     pushes = []
     for column, typical in enumerate(vote.typical):
         named = features.named.copy()
         named[:, column] = typical
-        pushes.append(actual - vote.log_odds(replace(features, named=named)))
+        pushes.append(actual - leaning(replace(features, named=named)))
     if features.wide is not None:
-        pushes.append(actual - vote.log_odds(replace(features, wide=None)))
+        pushes.append(actual - leaning(replace(features, wide=None)))
     found = []
     for values, own, yes, same in zip(
         features.named, np.transpose(pushes), said, features.same, strict=True

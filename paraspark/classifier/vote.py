@@ -31,13 +31,16 @@ class Voter:
     wide: Array | None = None
 
     def probabilities(self, features: Features) -> Array:
+        return logistic(self.log_odds(features))
+
+    def log_odds(self, features: Features) -> Array:
         weights, bias = self.layers[0]
         values = features.named @ weights + bias
         if self.wide is not None and features.wide is not None:
             values += features.wide @ self.wide
         for weights, bias in self.layers[1:]:
             values = np.maximum(values, 0) @ weights + bias
-        return logistic(values[:, 0])
+        return values[:, 0]
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ REWORDED = [
     ),
     ("She bought a new car last week.", "Last week she purchased a new car."),
     ("I don't know where he lives.", "I do not know where he lives."),
+    ("We sell apples and pears.", "We sell pears and apples."),
     ("We need 3 more chairs.", "We need three more chairs."),
     ("El médico le recomendó descansar.", "El doctor le aconsejó descansar."),
     ("¿Cuánto cuesta el boleto de autobús?", "¿Cuál es el precio del boleto de autobús?"),
@@ -44,6 +45,7 @@ UNRELATED = [
     ("El gato duerme en el sofá.", "Mañana hay examen de química."),
     ("القط نائم على الأريكة.", "ارتفعت أسعار النفط اليوم."),
     ("👍", "👎"),
+    ("Anna lent Peter the money.", "Peter lent Anna the money."),
     ("!!!", "???"),
 ]
 NEGATED = [
