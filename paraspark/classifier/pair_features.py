@@ -64,9 +64,7 @@ class PairFeatures:
             sides = align(first, second)
             named.append(list(_named(first, second, *sides, cosine).values()))
             buckets.append(_buckets(*sides))
-            # Spacing alone turns "notable" into "not able".
-            as_negated = len(first.negations) == len(second.negations)
-            same.append(as_negated and spelling(text1) == spelling(text2))
+            same.append(_may_be_same(first, second) and spelling(text1) == spelling(text2))
         gap = np.abs(vectors[0] - vectors[1])
         # Where the vectors differ, not how much: the cosine says that.
         gap = csr_array(GAP_SCALE * (gap - gap.mean(axis=1, keepdims=True)))
@@ -83,6 +81,12 @@ class PairFeatures:
         sides = align(*(read(text, lexicon, self.language) for text in (text1, text2)))
         first, second = ([word.written for word in side.unmatched] for side in sides)
         return first, second
+
+
+def _may_be_same(a: Reading, b: Reading) -> bool:
+    """Negations are counted because spacing alone turns "notable" into "not able"."""
+    same_letters = a.joined.replace(" ", "") == b.joined.replace(" ", "")
+    return same_letters and len(a.negations) == len(b.negations)
 
 
 def _jaccard(first: Iterable[object], second: Iterable[object]) -> float:

@@ -11,6 +11,7 @@ from paraspark.text.numbers import number_words, numbers_in
 from paraspark.vectors.lexicon import Lexicon, Word
 
 WORD_OR_SYMBOL = regex.compile(rf"{WORD.pattern}|[\p{{So}}\p{{Sc}}\p{{Sm}}%]")
+SPACING = regex.compile(r"(?<![0-9]) | (?![0-9])")  # Between two digits, a space means something.
 SENTENCE_END = regex.compile(r"(?<=[.!?؟]) ")
 # In words.
 LONG_START = 20
@@ -33,7 +34,7 @@ class Reading:
 
 def spelling(text: str) -> str:
     """Equal for texts that differ only in case, spacing, diacritics, tatweel or Unicode form."""
-    return regex.sub(r"(?<![0-9]) | (?![0-9])", "", fold(text))
+    return SPACING.sub("", fold(text))
 
 
 def read(text: str, lexicon: Lexicon, language: str | None) -> Reading:

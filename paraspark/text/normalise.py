@@ -27,12 +27,14 @@ def clean(text: str) -> str:
 
 def bare(text: str) -> str:
     """`clean`, without Arabic diacritics and tatweel."""
-    return clean(ARABIC_MARKS.sub("", clean(text)))
+    text, marks = ARABIC_MARKS.subn("", clean(text))
+    return clean(text) if marks else text
 
 
 def fold(text: str) -> str:
     """`bare`, in lower case, with one spelling of alef, heh and yeh, and ASCII digits."""
-    return clean(bare(text).casefold()).translate(SAME_LETTER)
+    lower = bare(text).casefold()
+    return lower if lower.isascii() else unicodedata.normalize("NFKC", lower).translate(SAME_LETTER)
 
 
 def words(text: str) -> list[str]:
