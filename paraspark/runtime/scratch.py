@@ -10,6 +10,14 @@ from pyspark.sql import DataFrame
 
 from paraspark.runtime.storage import Storage, literal
 
+# A task buffers a whole row group. Parquet's own 128 MB, checked only every hundred rows or more,
+# is too much for a 1 GB JVM.
+SMALL_BUFFERS: dict[str, Any] = {
+    "parquet.block.size": 16 * 2**20,
+    "parquet.page.size.row.check.min": 1,
+    "parquet.page.size.row.check.max": 100,
+}
+
 
 class Scratch:
     """Keeps them as Parquet in a folder, which outlives a lost executor. A notebook has no such
@@ -35,8 +43,7 @@ class Scratch:
 
 
 def write_and_reopen(rows: DataFrame, path: str) -> DataFrame:
-    # A task buffers a whole row group; Parquet's 128 MB is too much of a 1 GB heap.
-    rows.write.option("parquet.block.size", 16 * 2**20).parquet(path)
+    rows.write.options(**SMALL_BUFFERS).parquet(path)
     return rows.sparkSession.read.schema(rows.schema).parquet(literal(path))
 
 

@@ -15,7 +15,7 @@ from paraspark.runtime.scratch import Scratch
 from paraspark.steps.texts import OK, tasks_for, with_sides
 
 PAIRS_PER_TASK = 100_000
-BLOCK_PAIRS = 1_000
+BLOCK_PAIRS = 100
 EXPLANATION = ("reasons", "unmatched1", "unmatched2")
 
 
