@@ -54,7 +54,7 @@ def tiny(tmp_path):
     def make(pooling):
         torch.manual_seed(0)
         folder = tmp_path / pooling
-        vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "the", "cat", "on", "hola", "."]
+        vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "cat", "on", "hola", "."]
         BertTokenizer({word: n for n, word in enumerate(vocabulary)}).save_pretrained(folder)
         sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
         BertModel(
