@@ -57,6 +57,10 @@ def tatoeba(language: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["english", "translation"])
 
 
+def spanish_sentences() -> list[str]:
+    return list(tatoeba("spa")["translation"].unique())
+
+
 def arwiki() -> list[str]:
     return _lines("arwiki/sentences.txt.gz")
 

@@ -10,7 +10,7 @@ import pandas as pd
 from paraspark.settings import DEFAULT_ENCODER
 
 
-def _model() -> Any:
+def load_model() -> Any:
     from sentence_transformers import SentenceTransformer
 
     return SentenceTransformer(DEFAULT_ENCODER, device="cpu", local_files_only=True)
@@ -20,7 +20,7 @@ def loop(source: str, output: str) -> None:
     """One process on all cores, which encodes each distinct text once."""
     pairs = pd.read_csv(source, keep_default_na=False)
     places, texts = pd.factorize(pd.concat([pairs["text1"], pairs["text2"]]))
-    vectors = _model().encode(list(texts), normalize_embeddings=True)
+    vectors = load_model().encode(list(texts), normalize_embeddings=True)
     first, second = np.split(places, 2)
     pairs.assign(similarity=(vectors[first] * vectors[second]).sum(axis=1)).to_parquet(output)
 
@@ -32,7 +32,7 @@ def udf(source: str, output: str) -> None:
     from pyspark.sql.types import FloatType
 
     def make() -> Callable[..., Any]:
-        model = _model()
+        model = load_model()
 
         def similarity(first: Any, second: Any) -> Any:
             vectors = model.encode([*first, *second], normalize_embeddings=True)

@@ -26,7 +26,7 @@ class Bench:
         self._folder, self._options, self._numbers = folder, options, count()
         self._start_up: dict[str, float] = {}
         self._random = np.random.default_rng(0)
-        self._spanish = self._random.permutation(corpora.tatoeba("spa")["translation"].unique())
+        self._spanish = self._random.permutation(np.array(corpora.spanish_sentences(), object))
 
     def _new(self, suffix: str = "") -> Path:
         return self._folder / f"{next(self._numbers)}{suffix}"

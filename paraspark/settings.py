@@ -6,14 +6,19 @@ from typing import Any
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 BUILT_IN_MODEL = "builtin-1"
+# mine's lowest similarity: for a classifier to judge, and for a match without one.
+CANDIDATE_SIMILARITY = 0.8
+DUPLICATE_SIMILARITY = 0.9
 
 KMEANS = ("arabic_kmeans",)
 SCORE = ("score",)
 PRUNE = ("prune_cache",)
 VOTING = ("spanish_voting",)
 TRAIN = ("train",)
+MINE = ("mine",)
+MODEL_JOBS = SCORE + MINE
 PAIR_JOBS = KMEANS + SCORE + VOTING + TRAIN
-TABLE_JOBS = PAIR_JOBS
+TABLE_JOBS = PAIR_JOBS + MINE
 DATASETS = (
     "sample",
     "arabic-benchmark",
@@ -50,6 +55,9 @@ class Settings:
         None, PAIR_JOBS, "the first text: a column's name, or its position from 1", metavar="COLUMN"
     )
     text2: str | None = option(None, PAIR_JOBS, "the second text", metavar="COLUMN")
+    text: str | None = option(
+        None, MINE, "the text: a column's name, or its position from 1", metavar="COLUMN"
+    )
     id: str | None = option(None, TABLE_JOBS, "a column of unique ids", metavar="COLUMN")
     no_header: bool = option(False, TABLE_JOBS, "the first row is data")
     delimiter: str | None = option(
@@ -119,12 +127,14 @@ class Settings:
 
     language: str | None = option(
         None,
-        TRAIN + SCORE,
+        TRAIN + MODEL_JOBS,
         "whose negations and number words to know (default: each text's, by its script)",
         choices=("ar", "es", "en"),
     )
     mask: bool = option(
-        False, TRAIN + SCORE, "treat all numbers as alike, and so too URLs and e-mail addresses"
+        False,
+        TRAIN + MODEL_JOBS,
+        "treat all numbers as alike, and so too URLs and e-mail addresses",
     )
     encoder: str | None = option(
         None,
@@ -172,19 +182,19 @@ class Settings:
 
     translator: str | None = option(
         None,
-        VOTING + SCORE,
+        VOTING + MODEL_JOBS,
         "for back-translation (default: apertium); google and libre send texts over the network",
         choices=("apertium", "google", "libre", "none"),
     )
     translator_url: str | None = option(
         None,
-        VOTING + SCORE,
+        VOTING + MODEL_JOBS,
         "the address of your LibreTranslate server, or of a proxy for Google",
         metavar="URL",
     )
     translator_rate: float = option(
         4,
-        VOTING + SCORE,
+        VOTING + MODEL_JOBS,
         "requests a second to an online translator, for the whole job",
         type=float,
         between=(0.001, None),
@@ -192,7 +202,7 @@ class Settings:
     )
     translator_timeout: float = option(
         20,
-        VOTING + SCORE,
+        VOTING + MODEL_JOBS,
         "give up on a translator's answer after this long",
         type=float,
         between=(0.1, None),
@@ -200,13 +210,13 @@ class Settings:
     )
     spacy_model: str | None = option(
         None,
-        VOTING + SCORE,
+        VOTING + MODEL_JOBS,
         "a Spanish spaCy pipeline's name or folder (default: es_core_news_lg or _md)",
         metavar="NAME",
     )
     english_spacy_model: str | None = option(
         None,
-        VOTING + SCORE,
+        VOTING + MODEL_JOBS,
         "an English one, to compare the English translations too",
         metavar="NAME",
     )
@@ -237,13 +247,13 @@ class Settings:
 
     model: str | None = option(
         None,
-        SCORE,
+        MODEL_JOBS,
         f"a model folder from a training job (default: {BUILT_IN_MODEL})",
         metavar="DIR",
     )
     threshold: float | None = option(
         None,
-        SCORE,
+        MODEL_JOBS,
         "the probability from which a pair is a paraphrase (default: the model's)",
         type=float,
         between=(0, 1),
@@ -253,7 +263,44 @@ class Settings:
         False, SCORE, "add the reasons for each decision, and the unmatched words"
     )
     submission: bool = option(False, SCORE, "also write PAR-MEX's submission.txt")
-    no_classifier: bool = option(False, SCORE, "give only the encoder's similarity")
+    no_classifier: bool = option(False, MODEL_JOBS, "go by the encoder's similarity alone")
+
+    min_similarity: float | None = option(
+        None,
+        MINE,
+        f"the lowest cosine of a candidate pair (default: {CANDIDATE_SIMILARITY}; with "
+        f"--no-classifier, {DUPLICATE_SIMILARITY})",
+        type=float,
+        between=(0, 1),
+        metavar="X",
+    )
+    neighbours: int = option(
+        10,
+        MINE,
+        "the most candidates that a text proposes",
+        type=int,
+        between=(1, 1000),
+        metavar="N",
+    )
+    search_recall: float = option(
+        0.98,
+        MINE,
+        "the share of exact search's candidates to find",
+        type=float,
+        between=(0, 1),
+        metavar="X",
+    )
+    keep_by: str | None = option(
+        None,
+        MINE,
+        "keep the row with the highest number or latest date here, not the earliest row",
+        metavar="COLUMN",
+    )
+    against: str | None = option(
+        None, MINE, "match the input only to this second corpus", metavar="PATH"
+    )
+    against_text: str | None = option(None, MINE, "that corpus's text", metavar="COLUMN")
+    against_id: str | None = option(None, MINE, "that corpus's unique ids", metavar="COLUMN")
 
     unused_days: float | None = option(
         None,

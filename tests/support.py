@@ -1,18 +1,26 @@
 import csv
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import psutil
 import pytest
+from sklearn.metrics.pairwise import cosine_similarity
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
+# A short run spends more time in Java's optimising compiler than that saves. K-means on real data
+# is the exception, and gets slow without it.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 
 
 def require(condition, reason):
@@ -71,3 +79,65 @@ def loopback(handler):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def blobs(count, dimensions=32):
+    """Seeded unit vectors, about ten around each of many points."""
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(count // 10 + 1, dimensions))
+    vectors = random.choice(centres, count) + 0.45 * random.normal(size=(count, dimensions))
+    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+
+
+def brute_force(vectors, count, similarity):
+    """(query, neighbour) for each vector's best `count` others from `similarity` up."""
+    cosines = cosine_similarity(vectors.astype(float))
+    np.fill_diagonal(cosines, -2)
+    best = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
+    return {
+        (q, m) for q, own in enumerate(best.tolist()) for m in own if cosines[q, m] >= similarity
+    }
+
+
+def wait_for(condition, seconds=300):
+    """Its first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.05)
+    return value
+
+
+@contextmanager
+def process_group(command, log, **options):
+    """A process that is killed at the end, with all that it started."""
+    with log.open("w") as file:
+        process = psutil.Popen(
+            list(map(str, command)), stdout=file, stderr=file, start_new_session=True, **options
+        )
+    try:
+        yield process
+    finally:
+        with suppress(psutil.Error):
+            for child in process.children(recursive=True):  # Spark's Python has its own group.
+                with suppress(psutil.Error):
+                    child.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def busy_worker(jvm, cache):
+    """One of a JVM's Python workers, once it is well into encoding for an empty `cache`."""
+    wait_for(lambda: list(cache.glob("embeddings/*/*/*/_temporary")))
+    started = {}
+
+    def busy():
+        with suppress(psutil.NoSuchProcess):
+            for process in jvm.children(recursive=True):
+                if "pyspark.daemon" in process.cmdline() and process.parent() != jvm:
+                    seconds = process.cpu_times().user
+                    if seconds - started.setdefault(process, seconds) > 0.7:
+                        return process
+
+    return wait_for(busy)

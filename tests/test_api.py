@@ -31,3 +31,15 @@ def test_columns_rows_and_order_are_kept(spark):
 def test_mistakes(spark, options, message):
     with pytest.raises(paraspark.UserError, match=message):
         paraspark.score(spark.createDataFrame([], "a string, b string"), **options)
+
+
+def test_mining_keeps_the_latest_of_each_group(spark):
+    texts = ["Me duele la cabeza.", "Hace frío.", "me duele la cabeza", None]
+    rows = [(text, f"2024-0{n}-01") for n, text in enumerate(texts, 1)]
+    corpus = spark.createDataFrame(rows, "text string, day string")
+    mined = paraspark.mine(corpus, keep_by="day")
+    assert [(row.row, row.representative) for row in mined.groups.collect()] == [
+        *[(0, 2), (1, 1), (2, 2), (3, 3)]
+    ]
+    assert [row[:2] for row in mined.pairs.collect()] == [(0, 2)]
+    assert mined.search["search_recall"] == 1

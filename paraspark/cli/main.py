@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -16,12 +17,17 @@ JOBS = {
     "spanish_voting": "Train Meque et al.'s soft vote on back-translated Spanish pairs.",
     "train": "Train paraspark's own classifier on labelled pairs.",
     "score": "Say for each pair whether its two texts mean the same.",
+    "mine": "Find the paraphrases in a corpus, and de-duplicate it.",
     "prune_cache": "Delete the parts of a --cache that are no longer used.",
 }
+FULL_DISK = re.compile("No space left on device|Disk quota exceeded|DSQuotaExceededException")
 
 
 def run_job(job: str, arguments: Sequence[str]) -> int:
-    """Run a job and return its exit status: 0 done, 2 the user's mistake. Other errors raise."""
+    """Run a job and return its exit status: 0 done, 2 the user's mistake, 1 a full disk.
+
+    Other errors raise.
+    """
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
@@ -33,6 +39,11 @@ def run_job(job: str, arguments: Sequence[str]) -> int:
     except UserError as error:
         log.error("Error: %s", error)
         return 2
+    except Exception as error:  # From Python or from Java, on the driver or on an executor.
+        if not FULL_DISK.search(str(error)):
+            raise
+        log.error("Error: a disk is full, so the run is not finished. Make room and run it again.")
+        return 1
     finally:
         log.removeHandler(handler)
     return 0

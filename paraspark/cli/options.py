@@ -21,6 +21,7 @@ RIVALS = (
     ("no_classifier", "threshold"),
     ("no_classifier", "explain"),
     ("no_classifier", "submission"),
+    ("against", "keep_by"),
     ("no_labels", "label"),
     ("no_labels", "similar"),
     ("no_labels", "votes"),
@@ -40,8 +41,9 @@ def parse_settings(job: str, arguments: Sequence[str], *, description: str = "")
     parsed, unknown = parser.parse_known_args(arguments)
     if unknown:
         raise UserError(f"{job} has no option {_with_hint(unknown[0].split('=')[0], options)}")
-    if sum(argument.split("=")[0] == "--input" for argument in arguments) > 1:
-        raise UserError(f"--input is given twice. {ONE_INPUT}")
+    for flag in ("--input", "--against"):
+        if sum(argument.split("=")[0] == flag for argument in arguments) > 1:
+            raise UserError(f"{flag} is given twice. {ONE_INPUT}")
     given = vars(parsed)
     from_file = _read_config(given.pop("config"), parser, options) if "config" in given else {}
     for rivals in RIVALS:
@@ -139,5 +141,7 @@ def _check(values: dict[str, Any], options: dict[str, Field[Any]]) -> None:
                 raise UserError(f"{_flag(name)} must be {allowed}, not {item}.")
     if "scale" in values and values["scale"][0] >= values["scale"][1]:
         raise UserError("--scale takes the lowest rating and then the highest, as in --scale 0 4.")
+    if "against" not in values and {"against_text", "against_id"} & set(values):
+        raise UserError("--against-text and --against-id need --against, the second corpus.")
     if "output" in values and not {"input", "dataset"} & set(values):
         raise UserError("With --output, name the input too: --input PATH, or --dataset sample.")

@@ -22,6 +22,8 @@ from paraspark.formats.records import (
 )
 
 DELIMITERS = ("\t", ",", ";", "|")
+# Under a header of one known name, a comma is text: programs that separate by ";" don't quote it.
+ONE_COLUMN = "\x1f"
 SAMPLE_LINES = 200
 SAMPLE_LINE_CHARACTERS = 20_000
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
@@ -74,6 +76,8 @@ def _find(sample: list[str], name: str, layout: Layout) -> str:
     by_name = max(DELIMITERS, key=named.__getitem__)
     if named[by_name][0] and named[by_name][1] > 1:
         return by_name
+    if named[by_name][0]:
+        return ONE_COLUMN
     if even["\t"] > 0.5 or (re.search(r"\.tsv(\.gz)?$", name.lower()) and not any(even.values())):
         return "\t"  # Texts hold commas and semicolons, but hardly ever tabs.
     best = [d for d in DELIMITERS if even[d] == max(even.values()) > 0]

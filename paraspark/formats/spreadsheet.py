@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+CELL_CHARACTERS = 32_767
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 
@@ -18,10 +19,15 @@ def as_cell(value: object) -> object:
     return value
 
 
-def write_spreadsheet(path: Path, names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_spreadsheet(path: Path, names: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
+    """Returns the number of cells that are too long for Excel."""
+    overlong = 0
     # Without the byte order mark, Excel reads UTF-8 in the machine's legacy code page.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         # Quoted throughout, or a locale that splits at ";" could find a formula inside a text.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(as_cell, names))
-        writer.writerows(map(as_cell, row) for row in rows)
+        for row in rows:
+            writer.writerow(map(as_cell, row))
+            overlong += sum(type(cell) is str and len(cell) > CELL_CHARACTERS for cell in row)
+    return overlong

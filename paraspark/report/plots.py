@@ -59,12 +59,14 @@ def bars(
     return _figure(image, caption)
 
 
-def histogram(counts: Mapping[str, ArrayLike], caption: str, *, x: str, y: str) -> Figure:
-    """Counts in even bins from 0 to 1."""
+def histogram(
+    counts: Mapping[str, ArrayLike], caption: str, *, x: str, y: str, start: float = 0
+) -> Figure:
+    """Counts in even bins from `start` to 1."""
     image = io.BytesIO()
     with _axes(image, x, y) as axes:
         for name, values in counts.items():
-            edges = np.linspace(0, 1, np.size(values) + 1)
+            edges = np.linspace(start, 1, np.size(values) + 1)
             axes.stairs(values, edges, fill=True, alpha=0.6, label=name)
     return _figure(image, caption)
 

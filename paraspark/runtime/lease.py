@@ -36,11 +36,14 @@ class Lease:
 
     def acquire(self) -> None:
         for _ in range(ATTEMPTS):
-            self._write()
-            if not self._others_alive():
-                self._renewer.start()
-                return
-            self._storage.delete(self._path)
+            try:
+                self._write()
+                if not self._others_alive():
+                    self._renewer.start()
+                    return
+            finally:
+                if not self._renewer.is_alive():
+                    self._storage.delete(self._path)
             time.sleep(random.uniform(0.05, 0.5))
         raise UserError(
             f"Another run is writing to {shown(self._guarded)}. Wait for it to end. If it was "

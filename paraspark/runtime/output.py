@@ -13,6 +13,7 @@ from paraspark.runtime.lease import Lease
 from paraspark.runtime.storage import Storage, java_reason, name_of, shown
 
 RUN_FILE = "run.json"
+JOURNAL = "files-"
 
 
 class OutputFolder:
@@ -23,7 +24,6 @@ class OutputFolder:
         self._storage = storage
         self.path = storage.qualify(path)
         self._private = f"{self.path}/.paraspark"
-        self._journal = f"{self._private}/files.json"
         self._lease = Lease(storage, self._private, guarded=self.path)
         staging = f"{self._private}/staging-{uuid.uuid4().hex[:12]}"
         self.scratch = f"{staging}/scratch"
@@ -73,7 +73,12 @@ class OutputFolder:
         self._lease.confirm()
         self._refuse_foreign_files()
         old = self._names_in(self.path)
-        storage.write_text(self._journal, to_json({"files": [*old, *new]}))
+        # Under a new name, so that a full disk can't wipe out the list of an unfinished run.
+        earlier = self._journals()
+        journal = f"{self._private}/{JOURNAL}{uuid.uuid4().hex[:12]}.json"
+        storage.write_text(journal, to_json({"files": [*old, *new]}))
+        for path in earlier:
+            storage.delete(path)
         storage.delete(f"{self.path}/{RUN_FILE}")
         for name in old:
             storage.delete(f"{self.path}/{name}")
@@ -81,6 +86,9 @@ class OutputFolder:
             storage.delete_if_empty(f"{self.path}/{folder}")
         for name in [*new, RUN_FILE]:
             storage.move_file(f"{self.draft}/{name}", f"{self.path}/{name}")
+
+    def _journals(self) -> list[str]:
+        return [e.path for e in self._storage.children(self._private) if e.name.startswith(JOURNAL)]
 
     def _names_in(self, folder: str) -> list[str]:
         files = self._storage.files(folder, skip=(".",))
@@ -96,7 +104,7 @@ class OutputFolder:
         return {}
 
     def _refuse_foreign_files(self) -> None:
-        records = [r for r in (self.finished_run(), self._read_json(self._journal)) if r]
+        records = [r for r in (self.finished_run(), *map(self._read_json, self._journals())) if r]
         ours = {name for record in records for name in (*record.get("files", ()), RUN_FILE)}
         if foreign := [name for name in self._names_in(self.path) if name not in ours]:
             raise UserError(

@@ -1,10 +1,14 @@
 """Finding out what executors lack, before the costly work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
 from pyspark.sql import SparkSession
 
 from paraspark.errors import UserError
+from paraspark.runtime.session import is_local
+from paraspark.runtime.storage import shown
 
 
 def require_on_executors(
@@ -15,3 +19,16 @@ def require_on_executors(
     found = spark.sparkContext.parallelize(range(tasks), tasks).map(lambda _: problem()).collect()
     for message in filter(None, found):
         raise UserError(f"On an executor: {message}")
+
+
+def require_shared(spark: SparkSession, paths: Sequence[str]) -> None:
+    """On a cluster, an executor would write its rows to its own disk, and they would be lost."""
+    on_disk = [shown(path) for path in paths if path.startswith("file:")]
+    if on_disk and not is_local(spark):
+        require_on_executors(spark, partial(_unseen, on_disk))
+
+
+def _unseen(paths: Sequence[str]) -> str | None:
+    missing = [path for path in paths if not Path(path).exists()]
+    advice = "Use a Hadoop URI, or a disk that every node mounts at the same place."
+    return f"{missing[0]} is only on the driver's disk. {advice}" if missing else None

@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import pyarrow.parquet as pq
+from py4j.protocol import Py4JJavaError
 from pyspark import StorageLevel
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
+from paraspark.progress import note
+from paraspark.runtime.session import is_local
 from paraspark.runtime.storage import Storage, literal
 
+ATTEMPTS = 3
+LOST_WORKER = "Python worker exited unexpectedly"
 # A task buffers a whole row group. Parquet's own 128 MB, checked only every hundred rows or more,
 # is too much for a 1 GB JVM.
 SMALL_BUFFERS: dict[str, Any] = {
@@ -43,7 +49,17 @@ class Scratch:
 
 
 def write_and_reopen(rows: DataFrame, path: str) -> DataFrame:
-    rows.write.options(**SMALL_BUFFERS).parquet(path)
+    """`path` must be new."""
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            rows.write.options(**SMALL_BUFFERS).parquet(path, "overwrite" if attempt > 1 else None)
+            break
+        except (Py4JJavaError, PySparkException) as error:
+            # A cluster retries the task itself. A local master never does.
+            local = is_local(rows.sparkSession)
+            if not (local and attempt < ATTEMPTS and LOST_WORKER in str(error)):
+                raise
+            note("A Python worker died, perhaps for lack of memory. Doing this step again.")
     return rows.sparkSession.read.schema(rows.schema).parquet(literal(path))
 
 

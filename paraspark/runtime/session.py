@@ -15,6 +15,7 @@ from pyspark.sql import SparkSession
 from paraspark.errors import UserError
 
 OLDEST_JAVA = 17
+LOCAL_MASTER = r"local(?:\[(\*|\d+)(?:,\s*\d+)?\])?"
 SPARKS_OWN_LOGGING = "org/apache/spark/log4j2-defaults.properties"
 NATIVE_BLAS = "dev.ludovic.netlib.blas.allowNative"
 DEFAULTS = {
@@ -45,6 +46,10 @@ def job_session(job: str) -> Iterator[SparkSession]:
         spark.stop()
 
 
+def is_local(spark: SparkSession) -> bool:
+    return bool(re.fullmatch(LOCAL_MASTER, spark.sparkContext.master))
+
+
 def _start(job: str) -> SparkSession:
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # No spark-submit has started a JVM for us.
         check_java()
@@ -53,7 +58,7 @@ def _start(job: str) -> SparkSession:
     SparkContext._ensure_initialized()  # Only with a JVM does SparkConf show the user's settings.
     conf = SparkConf()
     defaults = dict(DEFAULTS)
-    if local := re.fullmatch(r"local(?:\[(\*|\d+)(?:,\s*\d+)?\])?", conf.get("spark.master", "")):
+    if local := re.fullmatch(LOCAL_MASTER, conf.get("spark.master", "")):
         cores = (os.cpu_count() or 1) if local[1] == "*" else int(local[1] or 1)
         defaults |= LOCAL_DEFAULTS | {"spark.sql.shuffle.partitions": str(4 * cores)}
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)

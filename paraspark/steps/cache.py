@@ -17,11 +17,12 @@ from dataclasses import dataclass
 from functools import reduce
 
 from py4j.protocol import Py4JJavaError
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError
 from paraspark.progress import note
+from paraspark.runtime.probing import require_shared
 from paraspark.runtime.scratch import Scratch, write_and_reopen
 from paraspark.runtime.storage import Entry, Storage, java_reason, literal, shown
 from paraspark.steps.texts import balanced
@@ -53,14 +54,16 @@ class TextCache:
     scratch: Scratch
     root: str | None = None
 
-    def check_writable(self) -> None:
+    def check_writable(self, spark: SparkSession) -> None:
         probe = f"{self.root}/.probe-{uuid.uuid4().hex}"
         try:
             self.storage.write_text(probe, "")
-            self.storage.delete(probe)
+            require_shared(spark, [probe])
         except Py4JJavaError as error:
             root = shown(str(self.root))
             raise UserError(f"--cache {root} can't be written: {java_reason(error)}") from None
+        finally:
+            self.storage.delete(probe)
 
     def look_up(
         self, texts: DataFrame, compute: Step, *, kind: str, maker: str, columns: str, chunk: int

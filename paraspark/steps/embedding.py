@@ -52,7 +52,7 @@ def _encoded(texts: DataFrame, *, encoder: EncoderFiles) -> DataFrame:
 
 def _torch_problem(device: str) -> str | None:
     if find_spec("sentence_transformers") is None:
-        return "float32 needs sentence-transformers. Ship an environment that has it."
+        return "float32 needs sentence-transformers. For the launcher, set PARASPARK_SHIP_TORCH=1."
     if device == "cuda" and not import_module("torch").cuda.is_available():
         return "--device cuda was asked for, but torch finds no GPU."
     return None

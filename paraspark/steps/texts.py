@@ -32,11 +32,18 @@ def key_of(text: Column) -> Column:
     return F.unhex(F.substring(F.sha2(text, 256), 1, 32))
 
 
+def masked(text: Column) -> Column:
+    """With one stand-in for all numbers, one for URLs and one for e-mail addresses."""
+    for pattern, stand_in in MASKS.items():
+        text = F.regexp_replace(text, pattern, stand_in)
+    return text
+
+
 def as_pairs(rows: DataFrame, text1: Column, text2: Column, *, mask: bool = False) -> DataFrame:
     """Add `status`, and `text1` and `text2`, which are null unless it is `ok`."""
     status = status_of(text1, text2)
-    for pattern, stand_in in MASKS.items() if mask else ():
-        text1, text2 = (F.regexp_replace(text, pattern, stand_in) for text in (text1, text2))
+    if mask:
+        text1, text2 = masked(text1), masked(text2)
     texts = {"text1": F.when(status == OK, text1), "text2": F.when(status == OK, text2)}
     return rows.withColumns({"status": status, **texts})
 

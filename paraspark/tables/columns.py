@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from paraspark.errors import UserError, quoted
 from paraspark.formats.records import column_key
-from paraspark.settings import Settings
+from paraspark.settings import MINE, Settings
 from paraspark.tables.table import Table
 
 _STEMS = ("text", "sentence", "sent", "s", "question", "texto", "frase", "oración", "oracion")
@@ -15,13 +15,36 @@ USUAL_PAIRS = (
     ("first text", "second text"),
     ("الجملة الأولى", "الجملة الثانية"),
 )
+USUAL_TEXTS = (
+    *("text", "texts", "sentence", "question", "content", "body", "message"),
+    *("texto", "frase", "oración", "oracion", "pregunta", "mensaje"),
+    *("النص", "نص", "الجملة", "السؤال"),
+)
 
 
-def expected_names(settings: Settings) -> frozenset[str]:
+def expected_names(s: Settings) -> frozenset[str]:
     """Names that mark a row as the header."""
-    given = (settings.text1, settings.text2, settings.id, settings.label, settings.rating)
-    names = [name for name in given if name and not name.isdigit()]
-    return frozenset(map(column_key, [*names, *(name for pair in USUAL_PAIRS for name in pair)]))
+    given = (s.text1, s.text2, s.text, s.id, s.label, s.rating, s.keep_by)
+    names = [n for n in (*given, s.against_text, s.against_id) if n and not n.isdigit()]
+    usual = USUAL_TEXTS if s.job in MINE else [name for pair in USUAL_PAIRS for name in pair]
+    return frozenset(map(column_key, [*names, *usual]))
+
+
+def text_column(
+    table: Table, wanted: str | None, *, option: str = "--text", headless: bool = False
+) -> str:
+    if wanted:
+        return table.column(wanted, option=option)
+    usual = [column for name in USUAL_TEXTS if (column := table.find([name]))]
+    if len(usual) > 1 and usual[0] != table.find(["text"]):
+        names = " or ".join(quoted(table.names[column]) for column in usual)
+        raise UserError(f"The texts of {table.source} could be in {names}. Say with {option}.")
+    if usual:
+        return table.column(table.names[usual[0]], option=option)
+    if len(table.names) == 1 and (headless or not table.may_lack_header):
+        return next(iter(table.names))
+    advice = f"Name yours with {option}; add --no-header if the first row is data."
+    raise table.missing("no text column with a usual name", advice)
 
 
 def pair_columns(

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from paraspark.errors import UserError, listed, quoted
 from paraspark.progress import note
 from paraspark.settings import Settings
+from paraspark.tables.numbers import numbers_in
 from paraspark.tables.table import Table
 from paraspark.text.normalise import fold
 
@@ -39,7 +40,7 @@ def read_labels(
     targets = {"paraphrase": _paraphrase(table, settings, warn, texts)}
     if "similar" in settings.as_dict():
         targets["similarity-majority"] = _majority(table, settings)
-    rating = _rating(table, settings.rating) if settings.rating else None
+    rating = numbers_in(table, settings.rating, option="--rating") if settings.rating else None
     if settings.scale:
         if rating is None:
             raise UserError("--scale needs --rating, the column that it describes.")
@@ -140,17 +141,3 @@ def _yes_or_no(table: Table, column: str, advice: str, yes: str = "1", no: str =
 def _boolean(table: Table, column: str, yes: list[str], no: list[str]) -> Column:
     text = table.text(column)
     return F.when(text.isin(yes), True).when(text.isin(no), False)
-
-
-def _rating(table: Table, wanted: str) -> Column:
-    column = table.column(wanted, option="--rating")
-    text = F.translate(table.text(column), "٠١٢٣٤٥٦٧٨٩٫,", "0123456789..")
-    text = F.regexp_replace(text, r"^[\s\p{Z}\p{Cf}]+|[\s\p{Z}\p{Cf}]+$", "")
-    is_number = text.rlike(r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$")
-    faulty = table.rows.where(~is_number & ~text.isin("", "NaN")).orderBy("row")
-    if first := faulty.select("row", column).head():
-        raise UserError(
-            f"--rating {quoted(table.names[column])} must hold numbers, but data row "
-            f"{first['row'] + 1} of {table.source} has {quoted(first[column])}."
-        )
-    return F.when(is_number, text.try_cast("double"))

@@ -103,7 +103,7 @@ class Reader:
         # Spreadsheets pad a table with columns that have neither a name nor a value.
         kept = {c: own for i, (c, own) in enumerate(numbered(names).items()) if i not in unused}
         staged = rows.close(self.spark).select("row", *kept)
-        table = Table(source.name, staged, kept, rows.count, rejected.count)
+        table = Table(source.name, staged, kept, rows.count, rejected.count, keys is None)
         return table, rejected.close(self.spark) if rejected.count else None
 
     def _parser(self, kind: str | None) -> Parser:

@@ -23,6 +23,7 @@ class Table:
     names: dict[str, str]
     count: int
     rejected: int = 0
+    may_lack_header: bool = False
 
     def find(self, usual_names: Iterable[str]) -> str | None:
         """The first column that has one of these names."""

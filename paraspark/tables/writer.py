@@ -1,7 +1,7 @@
 """The one writer. Every table is first written as Parquet, so its UDFs run once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 
@@ -9,7 +9,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.formats.json_lines import write_json_lines
-from paraspark.formats.spreadsheet import write_spreadsheet
+from paraspark.formats.spreadsheet import CELL_CHARACTERS, write_spreadsheet
+from paraspark.progress import note
 from paraspark.runtime.scratch import stored_rows, write_and_reopen
 from paraspark.runtime.storage import Storage
 from paraspark.tables.table import Table
@@ -31,6 +32,7 @@ class Writer:
     folder: str
     scratch: str
     format: str
+    warn: Callable[[str], None] = note
 
     def write_results(
         self, name: str, rows: DataFrame, table: Table, results: Sequence[str], *then_by: str
@@ -49,19 +51,27 @@ class Writer:
         written = write_and_reopen(rows, parquet)
         if self.format == "jsonl":
             self._write_json_lines(parquet, target)
-        elif self.format == "csv":
-            self._write_sheets(parquet, target, rows.columns)
+        elif self.format == "csv" and (long := self._write_sheets(parquet, target, rows.columns)):
+            self.warn(
+                f"{name}/ has {long:,} cell(s) past Excel's {CELL_CHARACTERS:,} characters. "
+                "They are written whole, and Excel will break up their rows."
+            )
         return written
 
     def _write_json_lines(self, parquet: str, target: str) -> None:
         with self.storage.new_file(f"{target}/part-00000.jsonl") as path:
             write_json_lines(path, stored_rows(self.storage, parquet))
 
-    def _write_sheets(self, parquet: str, target: str, names: list[str]) -> None:
+    def _write_sheets(self, parquet: str, target: str, names: list[str]) -> int:
+        """Returns the number of cells that are too long for Excel."""
         rows = (list(row.values()) for row in stored_rows(self.storage, parquet))
+        overlong = 0
         for number in count():
             first = list(islice(rows, 1))
             if number and not first:
-                return
+                break
             with self.storage.new_file(f"{target}/part-{number:05}.csv") as path:
-                write_spreadsheet(path, names, chain(first, islice(rows, SHEET_ROWS - 1)))
+                overlong += write_spreadsheet(
+                    path, names, chain(first, islice(rows, SHEET_ROWS - 1))
+                )
+        return overlong

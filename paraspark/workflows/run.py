@@ -19,6 +19,7 @@ from paraspark.formats.records import Layout
 from paraspark.progress import Progress, log, note
 from paraspark.report.page import Section, render
 from paraspark.runtime.output import OutputFolder, to_json
+from paraspark.runtime.probing import require_shared
 from paraspark.runtime.session import job_session
 from paraspark.runtime.shipping import ship_code
 from paraspark.runtime.storage import Storage, shown
@@ -27,7 +28,7 @@ from paraspark.steps.texts import OK, as_pairs
 from paraspark.tables.columns import expected_names, id_column, pair_columns
 from paraspark.tables.labels import Labels, read_labels
 from paraspark.tables.reader import Reader
-from paraspark.tables.sources import Source, find_source
+from paraspark.tables.sources import Source, find_source, format_of
 from paraspark.tables.table import Table
 from paraspark.tables.writer import Writer
 from paraspark.workflows.workspace import Workspace
@@ -57,9 +58,10 @@ class Run(Workspace):
         self.source = find_source(storage, str(settings.input))
         if settings.dataset:
             self.source = replace(self.source, name=f"--dataset {settings.dataset}")
+        self.against = find_source(storage, settings.against) if settings.against else None
         self.output = OutputFolder(storage, str(settings.output))
         self.writer = Writer(
-            storage, self.output.draft, self.output.scratch, settings.output_format
+            storage, self.output.draft, self.output.scratch, settings.output_format, progress.warn
         )
         super().__init__(spark, settings, progress, self.output.scratch)
 
@@ -89,20 +91,39 @@ class Run(Workspace):
             note(f"{table.count:,} pairs in {names}; labels: {known or 'none'}")
         return PairInput(table, first, second, ids, labels)
 
-    def count_statuses(self, counts: Mapping[str, int]) -> None:
+    def count_statuses(self, counts: Mapping[str, int], *, quietly: bool = False) -> None:
         """Record the rows by status, and fail if too many have no score."""
         self.facts["rows"] |= {"out": sum(counts.values()), "status": dict(sorted(counts.items()))}
-        unscored = {**counts, "rejected": self.facts["rows"]["rejected"]}
-        total = sum(unscored.values())
-        unscored = {status: n for status, n in sorted(unscored.items()) if n and status != OK}
+        reasons = self._unscored({**counts, "rejected": self.facts["rows"]["rejected"]}, "rows")
+        if reasons and not quietly:
+            note(f"Without a score: {reasons}")
+
+    def count_against(self, rejected: int, counts: Mapping[str, int]) -> None:
+        """The same for the rows of --against."""
+        by_status = dict(sorted(counts.items()))
+        self.facts["against"] = {
+            "in": sum(counts.values()),
+            "rejected": rejected,
+            "status": by_status,
+        }
+        if reasons := self._unscored({**counts, "rejected": rejected}, "rows of --against"):
+            self.progress.warn(f"Some rows of --against can't be matched: {reasons}.")
+
+    def _unscored(self, counts: Mapping[str, int], what: str) -> str:
+        total = sum(counts.values())
+        unscored = {status: n for status, n in sorted(counts.items()) if n and status != OK}
         reasons = ", ".join(f"{count:,} {status}" for status, count in unscored.items())
         if sum(unscored.values()) > self.settings.max_unscored * total:
             raise UserError(
-                f"{sum(unscored.values()):,} of {total:,} rows got no score ({reasons}), more than "
-                f"--max-unscored {self.settings.max_unscored:g} allows. Nothing was published."
+                f"{sum(unscored.values()):,} of {total:,} {what} got no score ({reasons}), "
+                f"more than --max-unscored {self.settings.max_unscored:g} allows. "
+                "Nothing was published."
             )
-        if reasons:
-            note(f"Without a score: {reasons}")
+        return reasons
+
+    @property
+    def _sources(self) -> list[Source]:
+        return [self.source, self.against] if self.against else [self.source]
 
     def _needed_paths(self) -> list[str]:
         """Files and folders, besides the input, that the result depends on."""
@@ -110,11 +131,14 @@ class Run(Workspace):
         return [self.storage.qualify(str(path)) for path in (*self.settings.vectors, *model)]
 
     def _fingerprint(self) -> str:
-        files = [*self.source.files]
+        files = [file for source in self._sources for file in source.files]
         for path in self._needed_paths():
             found = self.storage.entry(path)
             files += [found] if found and not found.is_folder else self.storage.files(path)
-        settings = {k: v for k, v in self.settings.as_dict().items() if k not in INCIDENTAL}
+        # Only those that were set, so that a release with a new option still knows the run.
+        usual = Settings(self.settings.job).as_dict()
+        chosen = {k: v for k, v in self.settings.as_dict().items() if v != usual[k]}
+        settings = {k: v for k, v in chosen.items() if k not in INCIDENTAL}
         contents = [self.storage.fingerprint(file) for file in files]
         if self.settings.encoder and Path(self.settings.encoder).is_dir():
             contents.append(digest_of_folder(Path(self.settings.encoder)))
@@ -133,18 +157,25 @@ class Run(Workspace):
         return False
 
     def execute(self, work: Callable[["Run"], Outcome]) -> None:
-        inputs = [self.source.path, *(file.path for file in self.source.files)]
+        inputs = [path for s in self._sources for path in (s.path, *(f.path for f in s.files))]
         cache = [self.cache.root] if self.cache.root else []
         self.output.refuse_to_hold([*inputs, *self._needed_paths(), *cache])
         fingerprint = self._fingerprint()
         if not self._is_done(fingerprint):
             with self.output.writing():
                 if not self._is_done(fingerprint):  # Another run may have finished meanwhile.
-                    if cache:
-                        self.cache.check_writable()
-                    ship_code(self.spark)
+                    self._prepare()
                     return self._publish(work(self), fingerprint)
         log.info("%s is finished already. Nothing to do.", shown(self.output.path))
+
+    def _prepare(self) -> None:
+        ship_code(self.spark)
+        self.storage.make_folder(self.output.scratch)
+        firsts = (source.files[0] for source in self._sources)
+        parquet = [file.path for file in firsts if format_of(file) == "parquet"]
+        require_shared(self.spark, [self.output.scratch, *parquet])
+        if self.cache.root:
+            self.cache.check_writable(self.spark)
 
     def _publish(self, outcome: Outcome, fingerprint: str) -> None:
         record = {

@@ -53,6 +53,10 @@ def test_files_as_people_save_them(read, text):
     assert read(text) == (["id", "text1", "text2"], ROWS)
 
 
+def test_under_one_known_name_a_separator_is_text(read):
+    assert read('Text1\nHola, Ana\n"a; ""b"""\nc, d\n')[1] == [["Hola, Ana"], ['a; "b"'], ["c, d"]]
+
+
 def test_a_title_above_unusual_names(read):
     assert read("My pairs\na;b\n1;2\n3;4\n") == (["a", "b"], [["1", "2"], ["3", "4"]])
 
@@ -72,12 +76,13 @@ def test_gzip(read):
     assert read("text1,text2\na,b\n", "a.csv.gz")[1] == [["a", "b"]]
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "windows-1256"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "windows-1256", "windows-1252"])
 def test_encodings_are_never_guessed(read, encoding):
-    text = "text1\ttext2\nنعم\tلا\n"
+    row = ["sí", "año"] if encoding == "windows-1252" else ["نعم", "لا"]
+    text = "text1\ttext2\n" + "\t".join(row)
     with pytest.raises(UserError, match="--encoding"):
         read(text, stored_as=encoding)
-    assert read(text, stored_as=encoding, encoding=encoding)[1] == [["نعم", "لا"]]
+    assert read(text, stored_as=encoding, encoding=encoding)[1] == [row]
 
 
 def test_quotes_in_tsv_are_text_unless_a_spreadsheet_wrote_them(read):

@@ -87,4 +87,4 @@ def test_a_dead_writers_lease_and_staging_are_cleared(publish, tmp_path, machine
             publish("new", "pairs/a")
         os.utime(private / "lease-1", (time.time() - lease.EXPIRY_SECONDS - 5,) * 2)
     publish("new", "pairs/a")
-    assert [path.name for path in private.iterdir()] == ["files.json"]
+    assert [path.name[:6] for path in private.iterdir()] == ["files-"]

@@ -1,0 +1,136 @@
+"""How a search is cut into tasks of bounded memory and time.
+
+The vectors that are searched (members) are split into shards. A shard holds several clusters that
+lie close together, so that a query goes to few shards, or else one piece of an oversized cluster.
+A shard with too many queries for one task has several lanes, each with all of its members.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paraspark.search.centres import BLOCK_ROWS, Centres
+from paraspark.search.grid import Integers, Matrix
+
+SHARD_MEMBERS = 30_000
+# Comparisons for a task: some seconds of work, and enough to be worth starting one.
+MOST_WORK = 1e9
+LEAST_WORK = 5e7
+
+Weights = NDArray[np.float64]
+# Rows of the batch, the task that each goes to, and a member's cluster or a query's reach.
+Routes = tuple[Integers, Integers, Integers]
+
+
+@dataclass(frozen=True)
+class Shards:
+    """For each cluster: its expected `sizes`, its `first` shard and how many `pieces` it has.
+
+    Shards never depend on the number of cores, since they decide between near ties.
+    """
+
+    centres: Centres
+    sizes: Weights
+    first: Integers
+    pieces: Integers
+
+    @classmethod
+    def of(cls, centres: Centres, sizes: Weights) -> "Shards":
+        pieces = np.ceil(np.maximum(sizes, 1) / SHARD_MEMBERS).astype(np.int64)
+        first = np.zeros_like(pieces)
+        count, room = 0, -1.0
+        for cluster in _neighbouring_order(centres):
+            if sizes[cluster] > room:
+                count, room = count + pieces[cluster], SHARD_MEMBERS
+            first[cluster] = count - pieces[cluster]
+            room -= sizes[cluster]
+        return cls(centres, sizes, first, pieces)
+
+    def __len__(self) -> int:
+        return int((self.first + self.pieces).max())
+
+    def of_clusters(self, clusters: Integers) -> tuple[Integers, Integers]:
+        """Every piece of each cluster: its place in `clusters`, and its shard."""
+        places, pieces = _counted(self.pieces[clusters])
+        return places, self.first[clusters[places]] + pieces
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A query searches its nearest `probes` clusters. Each shard has its number of `lanes`."""
+
+    shards: Shards
+    probes: int
+    lanes: Integers
+
+    @classmethod
+    def of(cls, shards: Shards, probes: int, visits: Weights, *, cores: int) -> "Plan":
+        """`visits` is the number of queries that each cluster can expect."""
+        clusters, pieces = shards.of_clusters(np.arange(len(shards.centres)))
+        work = np.bincount(pieces, (visits * shards.sizes / shards.pieces)[clusters], len(shards))
+        budget = np.clip(work.sum() / (2 * cores), LEAST_WORK, MOST_WORK)
+        return cls(shards, probes, np.maximum(np.round(work / budget), 1).astype(np.int64))
+
+    @property
+    def tasks(self) -> int:
+        return int(self.lanes.sum())
+
+    def route_members(self, ids: Integers, vectors: Matrix) -> Iterator[Routes]:
+        clusters = self.shards.centres.nearest(vectors)
+        shards = self.shards.first[clusters] + _scattered(ids) % self.shards.pieces[clusters]
+        for rows, lanes in _in_blocks(*_counted(self.lanes[shards])):
+            yield rows, self._task(shards[rows], lanes), clusters[rows]
+
+    def route_queries(self, ids: Integers, vectors: Matrix) -> Iterator[Routes]:
+        count = len(self.shards)
+        for start in range(0, len(ids), BLOCK_ROWS):
+            nearness = self.shards.centres.nearness(vectors[start : start + BLOCK_ROWS])
+            reach = self.shards.centres.reach(nearness, self.probes)
+            queries, clusters = np.nonzero(nearness >= reach[:, None])
+            places, pieces = self.shards.of_clusters(clusters)
+            visited = np.zeros((len(reach), count), dtype=bool)
+            visited[queries[places], pieces] = True
+            for rows, shards in _in_blocks(*np.nonzero(visited)):
+                lanes = _scattered(ids[start + rows]) % self.lanes[shards]
+                yield start + rows, self._task(shards, lanes), reach[rows]
+
+    def _task(self, shards: Integers, lanes: Integers) -> Integers:
+        return (np.cumsum(self.lanes) - self.lanes)[shards] + lanes
+
+
+def visits_of(centres: Centres, sample: Matrix, probes: int) -> Weights:
+    """The share of the sample that searches each cluster."""
+    visits = np.zeros(len(centres))
+    for start in range(0, len(sample), BLOCK_ROWS):
+        nearness = centres.nearness(sample[start : start + BLOCK_ROWS])
+        visits += (nearness >= centres.reach(nearness, probes)[:, None]).sum(axis=0)
+    return visits / len(sample)
+
+
+def _neighbouring_order(centres: Centres) -> Integers:
+    if len(centres) < 3:
+        return np.arange(len(centres))
+    from scipy.cluster.hierarchy import leaves_list, ward  # Executors never need it.
+
+    return leaves_list(ward(centres.grid))
+
+
+def _counted(counts: Integers) -> tuple[Integers, Integers]:
+    """(i, 0), (i, 1) … (i, counts[i] - 1) for each i, as two arrays."""
+    places = np.repeat(np.arange(len(counts)), counts)
+    return places, np.arange(len(places)) - (np.cumsum(counts) - counts)[places]
+
+
+def _in_blocks(first: Integers, second: Integers) -> Iterator[tuple[Integers, Integers]]:
+    """Each route carries a copy of its vector, so only so many are made at a time."""
+    size = 4 * BLOCK_ROWS
+    return ((first[i : i + size], second[i : i + size]) for i in range(0, len(first), size))
+
+
+def _scattered(ids: Integers) -> Integers:
+    """Fibonacci hashing, since a file's kinds of row may repeat with any period."""
+    return ((ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)).astype(
+        np.int64
+    )

@@ -1,0 +1,59 @@
+"""Columns that people fill with numbers or dates."""
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from paraspark.errors import UserError, quoted
+from paraspark.tables.table import Table
+
+NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?$"
+DATE = r"^\d{4}-\d\d-\d\d"
+MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+def numbers_in(table: Table, wanted: str, *, option: str) -> Column:
+    """The column as doubles, with either script's digits and a decimal point or comma."""
+    column = table.column(wanted, option=option)
+    text = _plain(table, column)
+    _require(table, column, text.rlike(NUMBER), f"{option} %s must hold numbers")
+    return _as_number(text)
+
+
+def merit_in(table: Table, wanted: str, *, option: str) -> Column:
+    """The column's numbers, or its dates as seconds."""
+    column = table.column(wanted, option=option)
+    text = _plain(table, column)
+    kinds = [F.bool_or(own) for own in (text.rlike(DATE), _shows_decimal_comma(text))]
+    has_dates, has_decimal_commas = table.rows.agg(*kinds).collect()[0]
+    seconds = F.when(text.rlike(DATE), text.try_cast("timestamp").cast("double"))
+    valid = seconds.isNotNull() if has_dates else text.rlike(NUMBER)
+    _require(table, column, valid, f"{option} %s must hold numbers, or dates such as 2024-12-31")
+    if has_dates:
+        return seconds
+    if not has_decimal_commas:
+        rule = f"{option} %s may not have a comma that could be for decimals or for thousands"
+        _require(table, column, ~text.rlike(MAYBE_THOUSANDS), rule)
+    return _as_number(text)
+
+
+def _plain(table: Table, column: str) -> Column:
+    text = F.translate(table.text(column), "٠١٢٣٤٥٦٧٨٩٫", "0123456789.")
+    return F.regexp_replace(text, r"^[\s\p{Z}\p{Cf}]+|[\s\p{Z}\p{Cf}]+$", "")
+
+
+def _shows_decimal_comma(text: Column) -> Column:
+    return text.contains(",") & ~text.rlike(MAYBE_THOUSANDS)
+
+
+def _as_number(text: Column) -> Column:
+    return F.when(text.rlike(NUMBER), F.translate(text, ",", ".").try_cast("double"))
+
+
+def _require(table: Table, column: str, valid: Column, rule: str) -> None:
+    """An empty cell breaks no rule."""
+    faulty = table.rows.where(~valid & ~_plain(table, column).isin("", "NaN")).orderBy("row")
+    if first := faulty.select("row", column).head():
+        raise UserError(
+            f"{rule % quoted(table.names[column])}, but data row {first['row'] + 1} of "
+            f"{table.source} has {quoted(first[column])}."
+        )

@@ -1,0 +1,98 @@
+"""The search without Spark, against brute force."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paraspark.search import plan as planning
+from paraspark.search.centres import Centres
+from paraspark.search.grid import SCALE, TOLERANCE, on_grid
+from paraspark.search.groups import representatives
+from paraspark.search.plan import Plan, Shards
+from paraspark.search.recall import SAFE_PROBES, probes_for
+from paraspark.search.shard import Shard, Wanted
+from tests.support import blobs, brute_force
+
+
+def search(vectors, plan, wanted):
+    ids, tasks = np.arange(len(vectors)), defaultdict(lambda: ([], []))
+    for side, routes in enumerate((plan.route_members, plan.route_queries)):
+        for route in routes(ids, vectors):
+            for row, task, place in zip(*route, strict=True):
+                tasks[task][side].append((row, place))
+    found = defaultdict(list)
+    for members, queries in filter(all, tasks.values()):
+        (own, clusters), (asked, reach) = np.array(members).T, np.array(queries).T
+        shard = Shard(plan.shards.centres, own, clusters, vectors[own])
+        for block in shard.search(asked, reach, vectors[asked], wanted):
+            for query, member, similarity, _ in zip(*block.values(), strict=True):
+                found[query].append((-similarity, member))
+    best = {(q, m) for q, own in found.items() for _, m in sorted(own)[: wanted.count]}
+    return best, max(len(members) for members, _ in tasks.values())
+
+
+def plan_for(vectors, probes, cores=1):
+    centres = Centres.of(vectors[:12])
+    sizes = np.bincount(centres.nearest(vectors), minlength=12).astype(float)
+    visits = planning.visits_of(centres, vectors, probes) * len(vectors)
+    return Plan.of(Shards.of(centres, sizes), probes, visits, cores=cores)
+
+
+@pytest.fixture(autouse=True)
+def small_tasks(monkeypatch):
+    monkeypatch.setattr(planning, "SHARD_MEMBERS", 150)
+    monkeypatch.setattr(planning, "LEAST_WORK", 1)
+    monkeypatch.setattr("paraspark.search.shard.BLOCK_PRODUCTS", 2_000)
+    monkeypatch.setattr("paraspark.search.shard.BLOCK_CANDIDATES", 1_000)
+
+
+@pytest.mark.parametrize(("count", "similarity"), [(1, 0.0), (5, 0.8), (1000, 0.85), (3, 1.0)])
+def test_searching_every_cluster_is_exact(count, similarity):
+    vectors = blobs(600)
+    found, _ = search(vectors, plan_for(vectors, 12), Wanted(count, similarity, itself=True))
+    assert found == brute_force(vectors, count, similarity)
+
+
+def test_more_cores_give_more_tasks_and_the_same_pairs():
+    vectors, wanted = blobs(600), Wanted(4, 0.5, itself=True)
+    few, many = plan_for(vectors, 2), plan_for(vectors, 2, cores=16)
+    assert many.tasks > 2 * few.tasks
+    assert search(vectors, few, wanted)[0] == search(vectors, many, wanted)[0]
+
+
+def test_one_huge_cluster_of_equal_vectors_is_split_and_the_earliest_win():
+    vectors = np.vstack([blobs(12), np.repeat(blobs(12)[:1], 1_000, axis=0)])
+    found, largest = search(vectors, plan_for(vectors, 1), Wanted(3, 0.999, itself=True))
+    assert largest < 200
+    assert {member for query, member in found if query == 900} == {0, 12, 13}
+
+
+@pytest.mark.parametrize("dimensions", [8, 384, 4096])
+def test_products_on_the_grid_are_exact_and_near_the_cosine(dimensions):
+    vectors = blobs(200, dimensions=dimensions)
+    grid = on_grid(vectors)
+    assert np.array_equal(grid @ grid.T, grid.astype(int) @ grid.astype(int).T)
+    assert np.abs(grid @ grid.T / SCALE**2 - vectors @ vectors.T).max() < TOLERANCE
+
+
+def test_probes_leave_room_for_the_samples_error():
+    ranks = np.repeat([1, 2, 3], [980, 15, 5])
+    assert [probes_for(t, np.arange(1000), ranks) for t in (0.9, 0.98, 0.999)] == [1, 2, 3]
+    assert probes_for(0.98, np.arange(5), np.ones(5, dtype=int)) == SAFE_PROBES
+    assert probes_for(0.98, np.arange(0), np.arange(0)) == SAFE_PROBES
+
+
+def test_a_chain_is_not_one_group():
+    assert list(representatives(4, [np.array([[0, 1], [1, 2], [2, 3]])])) == [0, 0, 2, 2]
+
+
+@given(st.sets(st.tuples(st.integers(0, 12), st.integers(0, 12)).filter(lambda e: e[0] < e[1])))
+def test_groups_are_direct_and_no_two_representatives_match(edges):
+    ordered = np.array(sorted(edges, key=lambda edge: edge[::-1]), dtype=int).reshape(-1, 2)
+    chosen = representatives(13, np.array_split(ordered, 3)).tolist()
+    for number, leader in enumerate(chosen):
+        options = [a for a, b in edges if b == number and chosen[a] == a]
+        assert leader == min(options, default=number)
