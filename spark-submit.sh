@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # ./spark-submit.sh [spark-submit's options] jobs/JOB.py [the job's options]
-# Sets up the Python environment on first use, applies conf/, and calls spark-submit.
+# Sets up the Python environment on first use, applies conf/, and calls spark-submit. For a
+# cluster it also packs the executors' environment, and ships it with --archives.
 #   ./spark-submit.sh --setup   only sets up the environment
 #   PARASPARK_VENV              the environment's folder (default: .venv)
 #   PARASPARK_PYTHON            the Python to make it with (default: the first suitable one on PATH)
+#   PARASPARK_SHIP_TORCH=1      ship torch too, for a model whose encoder does not run in int8
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -87,4 +89,4 @@ export PATH=$venv/bin:$PATH
 export SPARK_CONF_DIR=${SPARK_CONF_DIR:-$root/conf}
 # In the C locale, which is cron's, Java garbles every path that is not ASCII.
 [[ $(locale charmap 2>/dev/null) == UTF-8 ]] || export LC_ALL=C.UTF-8
-exec "$venv/bin/spark-submit" "$@"
+exec "$venv/bin/python" -P -m paraspark.cli.submit "$@"

@@ -26,10 +26,12 @@ class Measured:
     seconds: float
     total_mb: float
     worker_mb: float
+    cpu_seconds: float
 
     def __str__(self) -> str:
         worker = f", {self.worker_mb:,.0f} MB a worker" if self.worker_mb else ""
-        return f"{self.seconds:.1f} s, {self.total_mb:,.0f} MB in all{worker}"
+        seconds = f"{self.seconds:.1f} s ({self.cpu_seconds:.0f} s of CPU)"
+        return f"{seconds}, {self.total_mb:,.0f} MB in all{worker}"
 
 
 def data_folder() -> Path:
@@ -46,6 +48,7 @@ def measure(command: Sequence[object]) -> Measured:
         "PYTHONPATH": str(ROOT),
     }
     total = worker = 0
+    cpu: dict[int, float] = {}
     with tempfile.TemporaryFile("w+") as log:
         start = time.monotonic()
         process = psutil.Popen(
@@ -55,6 +58,7 @@ def measure(command: Sequence[object]) -> Measured:
             with suppress(psutil.Error):
                 tree = [process, *process.children(recursive=True)]
                 sizes = [(p.memory_info().rss, "pyspark.daemon" in p.cmdline()) for p in tree]
+                cpu |= {p.pid: sum(p.cpu_times()[:2]) for p in tree}
                 total = max(total, sum(size for size, _ in sizes))
                 worker = max(worker, *(size * is_worker for size, is_worker in sizes))
                 process.wait(SAMPLING_SECONDS)
@@ -62,7 +66,7 @@ def measure(command: Sequence[object]) -> Measured:
         if process.returncode:
             log.seek(0)
             raise RuntimeError(f"{command} failed:\n{log.read()[-5000:]}")
-    return Measured(seconds, total / 2**20, worker / 2**20)
+    return Measured(seconds, total / 2**20, worker / 2**20, sum(cpu.values()))
 
 
 def run_job(job: str, output: Path, *arguments: object, spark: Sequence[str] = ()) -> Measured:

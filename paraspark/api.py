@@ -128,9 +128,9 @@ def mine(
     mined = mining.Miner(work, given, other).mine()
     results = ["row", *mining.GROUP_COLUMNS]
     own = given.table.output_names(results)
-    groups = work.scratch.keep(mined.groups.select(*own, *results)).orderBy("row")
-    pairs = work.scratch.keep(mined.pairs).orderBy("row1", "row2").select(*mining.PAIR_COLUMNS)
-    return Mined(pairs, groups.toDF(*own.values(), *results), work.facts["search"])
+    work.scratch.keep_only(mined.pairs, groups := mined.groups.select(*own, *results))
+    pairs = mined.pairs.orderBy("row1", "row2").select(*mining.PAIR_COLUMNS)
+    return Mined(pairs, groups.orderBy("row").toDF(*own.values(), *results), work.facts["search"])
 
 
 def _settings(job: str, options: Mapping[str, object], **named: object) -> Settings:

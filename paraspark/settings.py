@@ -301,6 +301,9 @@ class Settings:
     )
     against_text: str | None = option(None, MINE, "that corpus's text", metavar="COLUMN")
     against_id: str | None = option(None, MINE, "that corpus's unique ids", metavar="COLUMN")
+    against_encoding: str | None = option(
+        None, MINE, "that corpus's encoding (default: the same as --encoding)", metavar="NAME"
+    )
 
     unused_days: float | None = option(
         None,

@@ -4,9 +4,10 @@ import sys
 import pytest
 from hypothesis import settings
 
-from tests.support import require
+from tests.support import QUICK_JVM, require, table
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+os.environ["SPARK_SUBMIT_OPTS"] = QUICK_JVM
 os.environ["PYSPARK_PYTHON"] = sys.executable
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -76,6 +77,23 @@ def encoder():
         return prepare_encoder(DEFAULT_ENCODER)
     except UserError as error:
         require(False, f"needs the default encoder: {error}")
+
+
+@pytest.fixture(scope="session")
+def undisturbed(spark, data, encoder, tmp_path_factory):
+    """A run of score with some seconds of encoding: its `arguments`, `pairs` and `cache`."""
+    from types import SimpleNamespace
+
+    import pandas as pd
+
+    from paraspark.cli.main import run_job
+
+    folder = tmp_path_factory.mktemp("undisturbed")
+    pairs = pd.read_csv(data / "stsb/stsb-es-dev.csv", names=["text1", "text2", "rating"])
+    pairs[::3].to_csv(folder / "in.csv", index=False)
+    arguments = "score", "--no-classifier", f"--input={folder}/in.csv"
+    assert run_job("score", [*arguments[1:], f"--output={folder}/o", f"--cache={folder}/c"]) == 0
+    return SimpleNamespace(arguments=arguments, pairs=table(folder / "o"), cache=folder / "c")
 
 
 @pytest.fixture(scope="session")

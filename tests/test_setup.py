@@ -37,8 +37,9 @@ def test_failed_install_is_resumed_and_a_finished_one_is_not_repeated(tmp_path):
     half_written = venv / "lib/python3.11/site-packages/numpy-2.dist-info"
     half_written.mkdir(parents=True)
     pip = f'[ "$3" != install ] || {{ echo call >> {tmp_path}/calls; [ -e {tmp_path}/online ]; }}'
-    script(venv / "bin/python", pip)
-    script(venv / "bin/spark-submit", 'echo "submitted $* with $SPARK_CONF_DIR"')
+    script(
+        venv / "bin/python", f'[ "$1" != -P ] || echo "submitted $4 with $SPARK_CONF_DIR"\n{pip}'
+    )
     assert "resume" in run("./spark-submit.sh", "a.py", status=2, PARASPARK_VENV=str(venv))
     assert not half_written.exists()
     (tmp_path / "online").touch()

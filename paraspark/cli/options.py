@@ -141,7 +141,7 @@ def _check(values: dict[str, Any], options: dict[str, Field[Any]]) -> None:
                 raise UserError(f"{_flag(name)} must be {allowed}, not {item}.")
     if "scale" in values and values["scale"][0] >= values["scale"][1]:
         raise UserError("--scale takes the lowest rating and then the highest, as in --scale 0 4.")
-    if "against" not in values and {"against_text", "against_id"} & set(values):
-        raise UserError("--against-text and --against-id need --against, the second corpus.")
+    if "against" not in values and any(name.startswith("against_") for name in values):
+        raise UserError("The --against-… options need --against, the second corpus.")
     if "output" in values and not {"input", "dataset"} & set(values):
         raise UserError("With --output, name the input too: --input PATH, or --dataset sample.")

@@ -13,6 +13,7 @@ from paraspark.errors import UserError, quoted
 from paraspark.formats.records import (
     HEAD_ROWS,
     MAX_LINE_CHARACTERS,
+    ONE_COLUMN_TITLE,
     Grid,
     Layout,
     Record,
@@ -26,6 +27,9 @@ DELIMITERS = ("\t", ",", ";", "|")
 ONE_COLUMN = "\x1f"
 SAMPLE_LINES = 200
 SAMPLE_LINE_CHARACTERS = 20_000
+# What an unclosed quote swallows is read again. Without a limit, that takes quadratic time.
+RUNAWAY_LINES = 1_000
+MAX_RUNAWAYS = 20
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 WELL_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
 
@@ -50,6 +54,13 @@ def read_delimited(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
 
 @contextmanager
 def read_lines(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
+    """One text a line, unless it has a header with tabs: Excel saves tables as .txt too."""
+    with open_lines(path, name, layout.encoding) as lines:
+        head = [line.split("\t") for line in islice(lines, HEAD_ROWS) if line.strip()]
+    if any(len(row) > 1 and names_in(row, layout) for row in head[: ONE_COLUMN_TITLE + 1]):
+        with read_delimited(path, name, layout) as grid:
+            yield grid
+        return
     with open_lines(path, name, layout.encoding) as lines:
         numbered = enumerate(lines, start=1)
         records = (Record(n, [line.rstrip("\r\n")]) for n, line in numbered if line.strip())
@@ -66,19 +77,19 @@ def _given(delimiter: str | None) -> str | None:
 
 def _find(sample: list[str], name: str, layout: Layout) -> str:
     """The delimiter that shows the expected names or, failing that, gives rows of one width."""
+    is_tsv = re.search(r"\.tsv(\.gz)?$", name.lower())
+    if layout.header and _is_one_column(sample, layout):
+        return "\t" if is_tsv else ONE_COLUMN
     named, even = {}, {}
     for delimiter in DELIMITERS:
-        rows = [row for row in csv.reader(sample, delimiter=delimiter) if "".join(row).strip()]
+        rows = _rows(sample, delimiter)
         headers = rows[:HEAD_ROWS] if layout.header else []
         named[delimiter] = max(((names_in(r, layout), len(r)) for r in headers), default=(0, 0))
-        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-        even[delimiter] = count / len(rows) if width > 1 else 0
+        even[delimiter] = _evenness(rows)
     by_name = max(DELIMITERS, key=named.__getitem__)
     if named[by_name][0] and named[by_name][1] > 1:
         return by_name
-    if named[by_name][0]:
-        return ONE_COLUMN
-    if even["\t"] > 0.5 or (re.search(r"\.tsv(\.gz)?$", name.lower()) and not any(even.values())):
+    if even["\t"] > 0.5 or (is_tsv and not any(even.values())):
         return "\t"  # Texts hold commas and semicolons, but hardly ever tabs.
     best = [d for d in DELIMITERS if even[d] == max(even.values()) > 0]
     if len(best) > 1:
@@ -87,6 +98,27 @@ def _find(sample: list[str], name: str, layout: Layout) -> str:
             f"{quoted(best[1])}. Say which with --delimiter."
         )
     return best[0] if best else ","
+
+
+def _rows(lines: list[str], delimiter: str) -> list[list[str]]:
+    return [row for row in csv.reader(lines, delimiter=delimiter) if "".join(row).strip()]
+
+
+def _evenness(rows: list[list[str]]) -> float:
+    """The share of rows that have the usual width, if that is more than one cell."""
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    return count / len(rows) if width > 1 else 0
+
+
+def _is_one_column(sample: list[str], layout: Layout) -> bool:
+    """Whether the header is one known name, with no table under it whose title it could be."""
+    lines = [line for line in sample if line.strip()]
+    for number, line in enumerate(lines[: ONE_COLUMN_TITLE + 1]):
+        if names_in([line.strip().strip('"')], layout):
+            return all(_evenness(_rows(lines[number + 1 :], d)) < 0.8 for d in DELIMITERS)
+        if any(names_in(row, layout) for d in DELIMITERS for row in _rows([line], d)):
+            break
+    return False
 
 
 def _is_spaced(sample: list[str], delimiter: str) -> bool:
@@ -110,7 +142,12 @@ def _is_plain(opened: Lines, layout: Layout) -> bool:
         return stray > 0
     with opened() as lines:
         records = as_grid(_quoted_records(lines, "\t"), layout).records
-        return faults < sum(1 for record in records if record.fault)
+        return faults < sum(1 for record in records if record.fault or _joins_whole_rows(record))
+
+
+def _joins_whole_rows(record: Record) -> bool:
+    lines = record.raw.rstrip("\r\n").split("\n")
+    return len(lines) > 1 and all(line.count("\t") == len(record.cells) - 1 for line in lines)
 
 
 def _plain_records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
@@ -126,11 +163,15 @@ def _quoted_records(
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
+        size = 0
         while line := again.popleft() if again else next(lines, ""):
+            size = len(line) + (size if taken else 0)
             taken.append(line)
+            if size > MAX_LINE_CHARACTERS:
+                raise csv.Error
             yield line
 
-    number = 1
+    number, runaways = 1, 0
     while True:
         try:
             for cells in csv.reader(
@@ -144,6 +185,12 @@ def _quoted_records(
             misplaced = "expected after" in str(error) and len(taken) == 1
             fault = "a quote inside a quoted cell is not doubled" if misplaced else None
             yield Record(number, (), fault or "a quote is opened and never closed", taken[0])
+            runaways += len(taken) > RUNAWAY_LINES
+            if runaways > MAX_RUNAWAYS:
+                raise UserError(
+                    f"Up to line {number}, {runaways} quotes are opened and never closed. "
+                    "The file's quoting is broken throughout: save it again as CSV."
+                ) from None
             again.extendleft(reversed(taken[1:]))
             taken.clear()
             number += 1

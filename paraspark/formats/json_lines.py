@@ -11,6 +11,7 @@ from paraspark.errors import UserError
 from paraspark.formats.records import Grid, Layout, Record, column_key, open_lines
 
 MAX_KEYS = 1000
+WHOLE_TABLE = 'it is not one row as an object (in pandas, use orient="records", lines=True)'
 # JSON allows these as they are, but many readers take them for the end of a line.
 LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
@@ -43,6 +44,7 @@ class Keys:
     def read(self, path: Path, name: str, layout: Layout) -> Iterator[Grid]:
         """Numbers and booleans keep their type where a column has one; the rest is text."""
         types = {key: _common_type(kinds) for key, kinds in self._kinds.items()}
+        types = types or dict.fromkeys(layout.needed, str)  # No rows, so no keys either.
 
         def filled(record: Record, row: dict[str, Any]) -> Record:
             values = {self._names[key]: value for key, value in row.items()}
@@ -63,7 +65,10 @@ def _objects(lines: Iterable[str]) -> Iterator[tuple[Record, dict[str, Any]]]:
                 json.dumps(row, ensure_ascii=False).encode()  # Raises on half a surrogate pair.
         except (ValueError, RecursionError):
             row = None
-        if isinstance(row, dict):
+        values = row.values() if isinstance(row, dict) else ()
+        if isinstance(row, list) or (values and all(isinstance(v, dict | list) for v in values)):
+            yield Record(number, (), WHOLE_TABLE, line), {}
+        elif isinstance(row, dict):
             yield Record(number, ()), row
         else:
             yield Record(number, (), "it is not one valid JSON object", line), {}

@@ -16,18 +16,24 @@ from paraspark.errors import UserError
 from paraspark.text.normalise import clean
 
 HEAD_ROWS = 30
+# In one column a title looks like data, so only this many rows are taken for one.
+ONE_COLUMN_TITLE = 2
 MAX_LINE_CHARACTERS = 64_000_000
+# UTF-8's byte order mark, as the encodings of Windows read it.
+MISREAD_MARKS = tuple("\ufeff".encode().decode(f"windows-{page}") for page in (1252, 1256))
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What the user said about a file. `expected` holds names that mark a row as the header."""
+    """What the user said about a file. `expected` holds names that mark a row as the header, and
+    `needed` the columns that the job will ask for."""
 
     header: bool = True
     delimiter: str | None = None
     sheet: str | None = None
     encoding: str | None = None
     expected: frozenset[str] = frozenset()
+    needed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,8 @@ def _lines(file: IO[str], name: str, encoding: str) -> Iterator[str]:
     )
     try:
         line = file.readline(MAX_LINE_CHARACTERS).removeprefix("\ufeff")
+        if line.startswith(MISREAD_MARKS) and encoding.lower() not in ("utf-8", "utf8"):
+            raise UserError(f"{name} is marked as UTF-8, but the encoding given is {encoding}.")
         if "\0" in line[:4]:
             raise wrong_encoding
         number = 1
@@ -129,8 +137,10 @@ def _first_table_row(head: list[Record], layout: Layout) -> int | None:
         return sound[0] if sound else None
     filled = {i: sum(1 for cell in head[i].cells if cell.strip()) for i in sound}
     # A title fills one cell, and is told from a header only where the table is wider than that.
-    wide = [i for i in sound if filled[i] > 1]
+    # pandas leaves the first cell of a header empty.
+    wide = [i for i in sound if filled[i] > 1 or (len(head[i].cells) == 2 and not head[i].cells[0])]
     first = wide[0] if len(wide) > len(sound) / 2 else sound[0]
+    sound = sound if wide else sound[: ONE_COLUMN_TITLE + 1]
     scores = {i: names_in(head[i].cells, layout) for i in sound}
     named = max(sound, key=lambda i: (scores[i], i == first, -i))
     # A lone known name further down, in a row no wider than the first, is data: "text", say.

@@ -10,7 +10,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 
 from paraspark.errors import UserError, listed
 from paraspark.runtime.lease import Lease
-from paraspark.runtime.storage import Storage, java_reason, name_of, shown
+from paraspark.runtime.storage import Storage, java_reason, name_of, real_path, shown
 
 RUN_FILE = "run.json"
 JOURNAL = "files-"
@@ -36,7 +36,7 @@ class OutputFolder:
 
     def refuse_to_hold(self, paths: Sequence[str]) -> None:
         for path in paths:
-            if f"{path}/".startswith(f"{self.path}/"):
+            if any(f"{own}/".startswith(f"{self.path}/") for own in (path, real_path(path))):
                 raise UserError(
                     f"--output {shown(self.path)} holds {shown(path)}, which this run needs. "
                     "Choose another folder for the output."
@@ -73,19 +73,23 @@ class OutputFolder:
         self._lease.confirm()
         self._refuse_foreign_files()
         old = self._names_in(self.path)
-        # Under a new name, so that a full disk can't wipe out the list of an unfinished run.
-        earlier = self._journals()
-        journal = f"{self._private}/{JOURNAL}{uuid.uuid4().hex[:12]}.json"
-        storage.write_text(journal, to_json({"files": [*old, *new]}))
-        for path in earlier:
-            storage.delete(path)
+        self._claim([*old, *new])
         storage.delete(f"{self.path}/{RUN_FILE}")
         for name in old:
             storage.delete(f"{self.path}/{name}")
         for folder in {name.split("/")[0] for name in old if "/" in name}:
             storage.delete_if_empty(f"{self.path}/{folder}")
+        self._claim(new)
         for name in [*new, RUN_FILE]:
             storage.move_file(f"{self.draft}/{name}", f"{self.path}/{name}")
+
+    def _claim(self, names: list[str]) -> None:
+        """Under a new name, so that a full disk can't wipe out the list of an unfinished run."""
+        earlier = self._journals()
+        journal = f"{self._private}/{JOURNAL}{uuid.uuid4().hex[:12]}.json"
+        self._storage.write_text(journal, to_json({"files": names}))
+        for path in earlier:
+            self._storage.delete(path)
 
     def _journals(self) -> list[str]:
         return [e.path for e in self._storage.children(self._private) if e.name.startswith(JOURNAL)]

@@ -23,6 +23,8 @@ SMALL_BUFFERS: dict[str, Any] = {
     "parquet.page.size.row.check.min": 1,
     "parquet.page.size.row.check.max": 100,
 }
+# Vectors compress only if they repeat. Spark would then take them for small, and broadcast them.
+AS_IN_MEMORY = {"compression": "none", "parquet.enable.dictionary#vector": False}
 
 
 class Scratch:
@@ -33,11 +35,21 @@ class Scratch:
         self._storage = storage
         self._folder = folder
         self._numbers = itertools.count()
+        self._persisted: list[DataFrame] = []
 
     def keep(self, rows: DataFrame) -> DataFrame:
         if self._folder is None:
+            self._persisted.append(rows)
             return rows.persist(StorageLevel.DISK_ONLY)
         return write_and_reopen(rows, self._new_path())
+
+    def keep_only(self, *results: DataFrame) -> None:
+        """In a notebook: compute and keep these, then free all that they were made from."""
+        earlier = [*self._persisted]
+        for rows in results:
+            self.keep(rows).count()
+        for rows in reversed(earlier):
+            rows.unpersist()
 
     def stream(self, rows: DataFrame) -> Iterator[dict[str, Any]]:
         """Compute the rows in parallel, then hand them to the driver in order. Needs a folder."""
@@ -50,9 +62,10 @@ class Scratch:
 
 def write_and_reopen(rows: DataFrame, path: str) -> DataFrame:
     """`path` must be new."""
+    options = SMALL_BUFFERS | (AS_IN_MEMORY if "vector" in rows.columns else {})
     for attempt in range(1, ATTEMPTS + 1):
         try:
-            rows.write.options(**SMALL_BUFFERS).parquet(path, "overwrite" if attempt > 1 else None)
+            rows.write.options(**options).parquet(path, "overwrite" if attempt > 1 else None)
             break
         except (Py4JJavaError, PySparkException) as error:
             # A cluster retries the task itself. A local master never does.

@@ -37,6 +37,11 @@ def shown(path: str) -> str:
     return path.removeprefix("file:")
 
 
+def real_path(path: str) -> str:
+    """A qualified path without the local disk's symbolic links."""
+    return f"file:{Path(shown(path)).resolve()}" if path.startswith("file:") else path
+
+
 def literal(path: str) -> str:
     """The path as a glob that matches only itself. Spark's readers take every path for a glob."""
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
@@ -71,13 +76,12 @@ class Storage:
             system, hadoop_path = self._open(path)
             qualified = str(system.makeQualified(hadoop_path).toString())
             if system.exists(hadoop_path) and system.getFileStatus(hadoop_path).isDirectory():
-                system.listStatusIterator(
-                    hadoop_path
-                )  # A server that is down or forbids it says so now.
+                # A server that is down or forbids it says so now.
+                system.listStatusIterator(hadoop_path)
         except Py4JJavaError as error:
             raise UserError(f"{path} can't be opened: {java_reason(error)}") from None
         local = self._local(qualified)
-        return f"file:{local.resolve()}" if local and local.is_dir() else qualified
+        return real_path(qualified) if local and local.is_dir() else qualified
 
     def omit_checksum_files(self) -> None:
         """Hadoop would put a hidden .crc beside each local file, and balk if the file is edited."""
@@ -139,8 +143,9 @@ class Storage:
             system.delete(hadoop_path, True)
 
     def delete_if_empty(self, folder: str) -> None:
-        if not self.children(folder):
-            self.delete(folder)
+        system, hadoop_path = self._open(folder)
+        with suppress(Py4JJavaError):  # Hadoop refuses if it is not.
+            system.delete(hadoop_path, False)
 
     def move_file(self, source: str, target: str) -> None:
         system, source_path = self._open(source)

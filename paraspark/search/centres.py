@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paraspark.search.grid import Integers, Matrix, on_grid
+from paraspark.search.grid import Integers, Matrix, coarse
 
 BLOCK_ROWS = 1024
 EVERY_CLUSTER = -(2**62)
@@ -20,7 +20,7 @@ class Centres:
     @classmethod
     def of(cls, means: ArrayLike) -> "Centres":
         lengths = np.linalg.norm(means, axis=1, keepdims=True)
-        return cls(on_grid(means / np.where(lengths > 0, lengths, 1)))
+        return cls(coarse(means / np.where(lengths > 0, lengths, 1)))
 
     def __len__(self) -> int:
         return len(self.grid)
@@ -28,12 +28,12 @@ class Centres:
     def nearness(self, vectors: Matrix, clusters: Integers | None = None) -> Integers:
         """A row for each vector, in which no two clusters tie. The nearest is the highest."""
         clusters = np.arange(len(self)) if clusters is None else clusters
-        products = on_grid(vectors) @ self.grid[clusters].T
+        products = coarse(vectors) @ self.grid[clusters].T
         return products.astype(np.int64) * len(self) - clusters
 
     def nearest(self, vectors: Matrix) -> Integers:
         blocks = (vectors[i : i + BLOCK_ROWS] for i in range(0, len(vectors), BLOCK_ROWS))
-        return np.concatenate([(on_grid(block) @ self.grid.T).argmax(axis=1) for block in blocks])
+        return np.concatenate([(coarse(block) @ self.grid.T).argmax(axis=1) for block in blocks])
 
     def reach(self, nearness: Integers, probes: int) -> Integers:
         """For each row, the nearness that exactly `probes` clusters attain."""
@@ -43,10 +43,8 @@ class Centres:
 
     def ranks(self, vectors: Matrix, rows: Integers, clusters: Integers) -> Integers:
         """For each of `vectors[rows]`, the rank of its one of `clusters`: 1 for the nearest."""
-        ranks = np.zeros(len(rows), dtype=np.int64)
-        for start in range(0, len(rows), BLOCK_ROWS):
+        ranks = np.zeros((len(vectors), len(self)), dtype=np.int16)
+        for start in range(0, len(vectors), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
-            nearness = self.nearness(vectors[rows[block]])
-            own = np.take_along_axis(nearness, clusters[block, None], axis=1)
-            ranks[block] = (nearness >= own).sum(axis=1)
-        return ranks
+            ranks[block] = np.argsort(np.argsort(-self.nearness(vectors[block]))) + 1
+        return ranks[rows, clusters].astype(np.int64)

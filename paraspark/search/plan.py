@@ -9,35 +9,32 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paraspark.search.centres import BLOCK_ROWS, Centres
-from paraspark.search.grid import Integers, Matrix
+from paraspark.search.grid import Doubles, Integers, Matrix
 
 SHARD_MEMBERS = 30_000
 # Comparisons for a task: some seconds of work, and enough to be worth starting one.
 MOST_WORK = 1e9
 LEAST_WORK = 5e7
+# Bringing a query to a task takes as long as this many comparisons.
+QUERY_WORK = 3_000
 
-Weights = NDArray[np.float64]
 # Rows of the batch, the task that each goes to, and a member's cluster or a query's reach.
 Routes = tuple[Integers, Integers, Integers]
 
 
 @dataclass(frozen=True)
 class Shards:
-    """For each cluster: its expected `sizes`, its `first` shard and how many `pieces` it has.
-
-    Shards never depend on the number of cores, since they decide between near ties.
-    """
+    """For each cluster: its expected `sizes`, its `first` shard and how many `pieces` it has."""
 
     centres: Centres
-    sizes: Weights
+    sizes: Doubles
     first: Integers
     pieces: Integers
 
     @classmethod
-    def of(cls, centres: Centres, sizes: Weights) -> "Shards":
+    def of(cls, centres: Centres, sizes: Doubles) -> "Shards":
         pieces = np.ceil(np.maximum(sizes, 1) / SHARD_MEMBERS).astype(np.int64)
         first = np.zeros_like(pieces)
         count, room = 0, -1.0
@@ -66,10 +63,13 @@ class Plan:
     lanes: Integers
 
     @classmethod
-    def of(cls, shards: Shards, probes: int, visits: Weights, *, cores: int) -> "Plan":
+    def of(cls, shards: Shards, probes: int, visits: Doubles, *, cores: int) -> "Plan":
         """`visits` is the number of queries that each cluster can expect."""
         clusters, pieces = shards.of_clusters(np.arange(len(shards.centres)))
         work = np.bincount(pieces, (visits * shards.sizes / shards.pieces)[clusters], len(shards))
+        queries = np.zeros(len(shards))
+        np.maximum.at(queries, pieces, visits[clusters])
+        work = work + QUERY_WORK * queries
         budget = np.clip(work.sum() / (2 * cores), LEAST_WORK, MOST_WORK)
         return cls(shards, probes, np.maximum(np.round(work / budget), 1).astype(np.int64))
 
@@ -100,7 +100,7 @@ class Plan:
         return (np.cumsum(self.lanes) - self.lanes)[shards] + lanes
 
 
-def visits_of(centres: Centres, sample: Matrix, probes: int) -> Weights:
+def visits_of(centres: Centres, sample: Matrix, probes: int) -> Doubles:
     """The share of the sample that searches each cluster."""
     visits = np.zeros(len(centres))
     for start in range(0, len(sample), BLOCK_ROWS):

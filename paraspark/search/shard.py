@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paraspark.search.centres import Centres
-from paraspark.search.grid import Integers, Matrix, lowest_product, on_grid
-from paraspark.vectors.packing import cosines
+from paraspark.search.grid import Doubles, Integers, Matrix, cosines_between, fine
 
-BLOCK_PRODUCTS = 4_000_000
+BLOCK_PRODUCTS = 2_000_000
 BLOCK_CANDIDATES = 500_000
-BLOCK_COSINES = 256
-# Further candidates that get their true cosine, since the grid may put near ties out of order.
-SPARE = 6
+# Far more than float32's rounding moves a cosine.
+TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Shard:
         order = np.lexsort((ids, clusters))
         self._centres = centres
         self._ids, self._of_member, self._vectors = ids[order], clusters[order], vectors[order]
-        self._grid = on_grid(self._vectors)
+        self._fine = fine(self._vectors)
         self._clusters, starts = np.unique(self._of_member, return_index=True)
         self._spans = list(zip(starts, [*starts[1:], len(ids)], strict=True))
 
@@ -43,46 +41,51 @@ class Shard:
     ) -> Iterator[dict[str, NDArray[np.generic]]]:
         """Columns `query`, `member`, `similarity` and the member's `cluster`."""
         visited = self._centres.nearness(vectors, self._clusters) >= reach[:, None]
-        for block in _blocks(visited.sum(axis=1) * (wanted.count + SPARE)):
-            rows, members = self._candidates(on_grid(vectors[block]), visited[block], wanted)
-            rows += block.start
-            similarity = self._cosines(vectors, rows, members)
-            kept = similarity >= wanted.similarity
-            if wanted.itself:
-                kept &= ids[rows] != self._ids[members]
-            rows, members, similarity = rows[kept], members[kept], similarity[kept]
-            best = _best(rows, similarity, self._ids[members], wanted.count)
-            yield {
-                "query": ids[rows[best]],
-                "member": self._ids[members[best]],
-                "similarity": similarity[best],
-                "cluster": self._of_member[members[best]],
-            }
+        for block in _blocks(visited.sum(axis=1) * wanted.count):
+            found = list(self._candidates(ids[block], vectors[block], visited[block], wanted))
+            if found:
+                queries, members, similarity = map(np.concatenate, zip(*found, strict=True))
+                best = _best(queries, similarity, self._ids[members], wanted.count)
+                yield {
+                    "query": queries[best],
+                    "member": self._ids[members[best]],
+                    "similarity": similarity[best],
+                    "cluster": self._of_member[members[best]],
+                }
 
     def _candidates(
-        self, queries: Matrix, visited: NDArray[np.bool_], wanted: Wanted
-    ) -> tuple[Integers, Integers]:
-        """Places of queries and of members, chosen on the grid."""
-        count, lowest = wanted.count + SPARE, lowest_product(wanted.similarity)
-        found: list[tuple[Integers, Integers, Matrix]] = []
+        self, ids: Integers, vectors: Matrix, visited: NDArray[np.bool_], wanted: Wanted
+    ) -> Iterator[tuple[Integers, Integers, Doubles]]:
+        """The best of each cluster: queries' ids, members' places, and their cosines.
+
+        A quick product in float32 rules most texts out. Only the rest get an exact one.
+        """
+        queries = fine(vectors)
         for visitors, (start, end) in zip(visited.T, self._spans, strict=True):
             rows, step = np.flatnonzero(visitors), max(1, BLOCK_PRODUCTS // (end - start))
             for block in (rows[i : i + step] for i in range(0, len(rows), step)):
-                products = queries[block] @ self._grid[start:end].T
-                across, down = _highest(products, count, lowest)
-                found.append((block[across], start + down, products[across, down]))
-        if not found:
-            return np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64)
-        rows, members, products = map(np.concatenate, zip(*found, strict=True))
-        best = _best(rows, products, self._ids[members], count)
-        return rows[best], members[best]
+                near = vectors[block] @ self._vectors[start:end].T >= wanted.similarity - TOLERANCE
+                if wanted.itself:
+                    near[_same(ids[block], self._ids[start:end])] = False
+                asking = block[near.any(axis=1)]
+                if not len(asking):
+                    continue
+                members = start + np.flatnonzero(near.any(axis=0))
+                others = (
+                    self._fine[members] if len(members) < end - start else self._fine[start:end]
+                )
+                cosines = cosines_between(queries[asking], others)
+                if wanted.itself:
+                    cosines[_same(ids[asking], self._ids[members])] = -1
+                across, down = _highest(cosines, wanted.count, wanted.similarity)
+                yield ids[asking[across]], members[down], cosines[across, down]
 
-    def _cosines(self, vectors: Matrix, rows: Integers, members: Integers) -> NDArray[np.float64]:
-        result = np.zeros(len(rows))
-        for start in range(0, len(rows), BLOCK_COSINES):
-            block = slice(start, start + BLOCK_COSINES)
-            result[block] = cosines(vectors[rows[block]], self._vectors[members[block]])
-        return result
+
+def _same(ids: Integers, ordered: Integers) -> tuple[Integers, Integers]:
+    """The places in both of the ids that they share."""
+    places = np.searchsorted(ordered, ids).clip(max=len(ordered) - 1)
+    shared = np.flatnonzero(ordered[places] == ids)
+    return shared, places[shared]
 
 
 def _blocks(candidates: Integers) -> Iterator[slice]:
@@ -91,10 +94,8 @@ def _blocks(candidates: Integers) -> Iterator[slice]:
     return map(slice, starts, [*starts[1:], len(candidates)])
 
 
-def _highest(products: Matrix, count: int, lowest: float) -> tuple[Integers, Integers]:
+def _highest(products: Doubles, count: int, lowest: float) -> tuple[Integers, Integers]:
     """Places of each row's `count` highest products from `lowest` up. Of equals, the leftmost."""
-    rows = np.flatnonzero(products.max(axis=1) >= lowest)
-    products = products[rows] if len(rows) < len(products) else products
     chosen = products >= lowest
     crowded = np.flatnonzero(np.count_nonzero(chosen, axis=1) > count)
     if len(crowded):
@@ -105,11 +106,10 @@ def _highest(products: Matrix, count: int, lowest: float) -> tuple[Integers, Int
             surplus = np.count_nonzero(within[row]) - count
             within[row, np.flatnonzero(dense[row] == cut[row])[-surplus:]] = False
         chosen[crowded] = within
-    across, down = np.divmod(np.flatnonzero(chosen), products.shape[1])
-    return rows[across], down
+    return np.divmod(np.flatnonzero(chosen), products.shape[1])
 
 
-def _best(rows: Integers, scores: NDArray[np.floating], ids: Integers, count: int) -> Integers:
+def _best(rows: Integers, scores: Doubles, ids: Integers, count: int) -> Integers:
     """Places of each row's `count` highest scores. Of equals, the lowest id."""
     order = np.lexsort((ids, -scores, rows))
     ordered = rows[order]

@@ -22,12 +22,17 @@ USUAL_TEXTS = (
 )
 
 
+def needed_names(s: Settings) -> tuple[str, ...]:
+    """The columns that the settings name, and the usual ones for texts that they don't."""
+    texts = [s.text or "text"] if s.job in MINE else [s.text1 or "text1", s.text2 or "text2"]
+    others = s.id, s.label, s.rating, s.keep_by, s.against_text, s.against_id
+    return tuple(name for name in (*texts, *others) if name and not name.isdigit())
+
+
 def expected_names(s: Settings) -> frozenset[str]:
     """Names that mark a row as the header."""
-    given = (s.text1, s.text2, s.text, s.id, s.label, s.rating, s.keep_by)
-    names = [n for n in (*given, s.against_text, s.against_id) if n and not n.isdigit()]
     usual = USUAL_TEXTS if s.job in MINE else [name for pair in USUAL_PAIRS for name in pair]
-    return frozenset(map(column_key, [*names, *usual]))
+    return frozenset(map(column_key, [*needed_names(s), *usual]))
 
 
 def text_column(

@@ -8,7 +8,7 @@ from paraspark.tables.table import Table
 
 NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?$"
 DATE = r"^\d{4}-\d\d-\d\d"
-MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
 def numbers_in(table: Table, wanted: str, *, option: str) -> Column:
@@ -30,9 +30,9 @@ def merit_in(table: Table, wanted: str, *, option: str) -> Column:
     _require(table, column, valid, f"{option} %s must hold numbers, or dates such as 2024-12-31")
     if has_dates:
         return seconds
-    if not has_decimal_commas:
-        rule = f"{option} %s may not have a comma that could be for decimals or for thousands"
-        _require(table, column, ~text.rlike(MAYBE_THOUSANDS), rule)
+    doubtful = text.rlike(MAYBE_THOUSANDS) & text.contains("." if has_decimal_commas else ",")
+    rule = f"{option} %s may not have a mark that could be for decimals or for thousands"
+    _require(table, column, ~doubtful, rule)
     return _as_number(text)
 
 

@@ -90,12 +90,12 @@ class Reader:
                 if rows is None and grid.names:
                     names, rows = grid.names, self._parts_for(grid)
                     unused = {i for i, own in enumerate(names) if not own.strip()}
-                order = _order(grid.names, names, name)
+                order = _ordering(grid.names, names, name)
                 for record in grid.records:
                     if record.fault or rows is None:
                         rejected.add(self._rejection(record, name))
                         continue
-                    cells = [record.cells[i] for i in order] if order else record.cells
+                    cells = order(record)
                     unused = unused and {i for i in unused if not cells[i]}
                     rows.add((rows.count, *cells))
         if rows is None:
@@ -137,17 +137,26 @@ class Reader:
         return name, record.line, record.fault, raw
 
 
-def _order(own: list[str], first: list[str], name: str) -> list[int] | None:
-    """Where each of the first file's columns is in this one; None if in the same place."""
+def _ordering(own: list[str], first: list[str], name: str) -> Callable[[Record], Sequence[Any]]:
+    """Puts a file's cells in the first file's order. Either may be padded with empty columns."""
     own_keys, first_keys = _keys(own), _keys(first)
     if not own or own_keys == first_keys:
-        return None
-    if set(own_keys) != set(first_keys):
-        raise UserError(
-            f"{name} has the columns {listed(numbered(own).values())}, but the first file has "
-            f"{listed(numbered(first).values())}. Files read together need the same columns."
-        )
-    return [own_keys.index(key) for key in first_keys]
+        return lambda record: record.cells
+    mismatch = UserError(
+        f"{name} has the columns {listed(numbered(own).values())}, but the first file has "
+        f"{listed(numbered(first).values())}. Files read together need the same columns."
+    )
+    if any(key for key, _ in set(own_keys) ^ set(first_keys)) or not any(first):
+        raise mismatch
+    places = [own_keys.index(key) if key in own_keys else None for key in first_keys]
+    spare = [place for place, key in enumerate(own_keys) if key not in first_keys]
+
+    def ordered(record: Record) -> list[Any]:
+        if any(record.cells[place] for place in spare):
+            raise mismatch
+        return ["" if place is None else record.cells[place] for place in places]
+
+    return ordered
 
 
 def _keys(names: list[str]) -> list[tuple[str, int]]:

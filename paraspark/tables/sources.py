@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from paraspark.errors import UserError, listed
-from paraspark.progress import note
 from paraspark.runtime.storage import Entry, Storage, shown
 
 FORMATS = {
@@ -25,6 +24,7 @@ class Source:
     name: str
     path: str
     files: list[Entry]
+    skipped: list[str]
 
 
 def format_of(file: Entry) -> str | None:
@@ -46,15 +46,15 @@ def find_source(storage: Storage, given: str) -> Source:
         found += storage.files(match.path, skip=(".", "_")) if match.is_folder else [match]
     if not exact or exact.is_folder:  # "~$" starts the lock file of a workbook that is open.
         found = [file for file in found if not file.name.startswith((".", "~$", "_SUCCESS"))]
+    if arriving := [file.name for file in found if file.name.endswith("._COPYING_")]:
+        raise UserError(f"{given} is still being written ({listed(arriving, 3)}). Try again later.")
     files = [file for file in found if format_of(file)]
     if not files:
         raise UserError(f"Nothing at {given} has an ending that paraspark reads: {SUPPORTED}.")
-    if others := [file.name for file in found if not format_of(file)]:
-        note(f"Not tables, so not read: {listed(others, 5)}")
     kinds = {format_of(file) for file in files}
     if len(kinds) > 1 and kinds & {"parquet", "jsonl", "lines"}:
         raise UserError(
             f"{given} mixes formats ({listed((file.name for file in files), 5)}). "
             "Pick one with a glob, such as 'folder/*.csv'."
         )
-    return Source(given, path, files)
+    return Source(given, path, files, [file.name for file in found if not format_of(file)])

@@ -64,11 +64,16 @@ def main_input(table: Table, s: Settings) -> Input:
 
 
 def other_input(table: Table, s: Settings) -> Input:
+    """Where the table has a column named as the input's text or id, that is its own."""
     _check_size(table)
-    wanted = s.against_text or (s.text if s.text and table.find([s.text]) else None)
+
+    def named(own: str | None, inputs: str | None) -> str | None:
+        return own or (inputs if inputs and table.find([inputs]) else None)
+
+    wanted, ids = named(s.against_text, s.text), named(s.against_id, s.id)
     text = text_column(table, wanted, option="--against-text", headless=s.no_header)
-    note(f'against {table.count:,} texts in "{table.names[text]}"')
-    return Input(table, table.text(text), id_column(table, s.against_id, option="--against-id"))
+    note(f'against {table.count:,} texts in "{table.names[text]}", known by {ids or "row"}')
+    return Input(table, table.text(text), id_column(table, ids, option="--against-id"))
 
 
 def _check_size(table: Table) -> None:
@@ -89,6 +94,8 @@ class Miner:
             self.corpus = self._fold(given)
             self.searched = self._fold(against) if against else self.corpus
         self._itself = against is None
+        if against and not against.table.count:
+            work.progress.warn(f"{against.table.source} has no rows, so nothing can match it.")
 
     def mine(self) -> Mining:
         texts = self.corpus.texts.select("key", "text")
@@ -133,7 +140,8 @@ class Miner:
         if found.capped:
             self._work.progress.warn(
                 f"{found.capped:,} text(s) hit the cap: they have more than --neighbours "
-                f"{s.neighbours} others at similarity {s.min_similarity:g} or more."
+                f"{s.neighbours} others at similarity {s.min_similarity:g} or more. Groups that "
+                "large may be split; a higher --neighbours merges more of them."
             )
         return found
 

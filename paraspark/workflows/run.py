@@ -14,7 +14,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from paraspark import __version__
 from paraspark.datasets import with_input
 from paraspark.digests import digest_of_folder, digest_of_value
-from paraspark.errors import UserError
+from paraspark.errors import UserError, listed
 from paraspark.formats.records import Layout
 from paraspark.progress import Progress, log, note
 from paraspark.report.page import Section, render
@@ -25,7 +25,7 @@ from paraspark.runtime.shipping import ship_code
 from paraspark.runtime.storage import Storage, shown
 from paraspark.settings import BUILT_IN_MODEL, Settings
 from paraspark.steps.texts import OK, as_pairs
-from paraspark.tables.columns import expected_names, id_column, pair_columns
+from paraspark.tables.columns import expected_names, id_column, needed_names, pair_columns
 from paraspark.tables.labels import Labels, read_labels
 from paraspark.tables.reader import Reader
 from paraspark.tables.sources import Source, find_source, format_of
@@ -67,9 +67,16 @@ class Run(Workspace):
 
     def read(self, source: Source, *, name: str = "input", lines: bool = False) -> Table:
         s = self.settings
-        layout = Layout(not s.no_header, s.delimiter, s.sheet, s.encoding, expected_names(s))
+        encoding = s.encoding if name == "input" else s.against_encoding or s.encoding
+        if name != "input" and s.encoding and not s.against_encoding:
+            note(f"{source.name} is read as {encoding} too. If it differs: --against-encoding.")
+        layout = Layout(
+            not s.no_header, s.delimiter, s.sheet, encoding, expected_names(s), needed_names(s)
+        )
         staging = f"{self.output.scratch}/{name}"
         reader = Reader(self.spark, self.storage, staging, layout, s.bad_rows == "reject", lines)
+        if source.skipped:
+            self.progress.warn(f"Not tables, so not read: {listed(source.skipped, 5)}")
         table, rejected = reader.read(source)
         if rejected is not None:
             folder = "rejected" if name == "input" else f"rejected_{name}"
@@ -178,6 +185,11 @@ class Run(Workspace):
             self.cache.check_writable(self.spark)
 
     def _publish(self, outcome: Outcome, fingerprint: str) -> None:
+        if (rows := self.facts["rows"])["in"] != rows["out"]:
+            raise RuntimeError(
+                f"{rows['in']:,} rows were read but {rows['out']:,} written, so nothing was "
+                "published. Do all nodes see the same --output?"
+            )
         record = {
             "format_version": FORMAT_VERSION,
             "paraspark": __version__,

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from paraspark.errors import UserError
-from paraspark.formats.delimited import read_delimited
+from paraspark.formats.delimited import read_delimited, read_lines
 from paraspark.formats.json_lines import Keys, write_json_lines
 from paraspark.formats.records import Layout, column_key
 from paraspark.formats.spreadsheet import write_spreadsheet
@@ -55,6 +55,13 @@ def test_files_as_people_save_them(read, text):
 
 def test_under_one_known_name_a_separator_is_text(read):
     assert read('Text1\nHola, Ana\n"a; ""b"""\nc, d\n')[1] == [["Hola, Ana"], ['a; "b"'], ["c, d"]]
+
+
+def test_one_column_loses_no_rows(read):
+    assert len(read('text1\n"Hola, dijo\nuno\nmide 5"\n', "a.tsv")[1]) == 3
+    assert len(read("text1\nText2, dime\nHola, Ana\nuno\n")[1]) == 3
+    assert len(read("comment\nuno\ndos\ntext1\ntres\n")[1]) == 4
+    assert read("Text1\nquien,dijo\nAna,hola\n")[1] != [["quien,dijo"], ["Ana,hola"]]
 
 
 def test_a_title_above_unusual_names(read):
@@ -152,7 +159,7 @@ def test_json_lines_keep_text_exactly(tmp_path, texts):
 
 
 def test_json_lines_types_missing_keys_and_faults(tmp_path):
-    rows = [{"id": 1, "t": "a", "x": 1}, {"T": "b", "id": 2, "x": "y", "late": [1]}, [1]]
+    rows = [{"id": 1, "t": "a", "x": 1}, {"T": "b", "id": 2, "x": "y", "late": [1]}, 1]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert parse_json(tmp_path / "a.jsonl") == (
         ["id", "t", "x", "late"],
@@ -173,3 +180,36 @@ def test_workbook(tmp_path):
     assert parse(tmp_path / "a.xlsx", read_workbook, sheet="2")[1] == expected
     with pytest.raises(UserError, match="--sheet: Sheet, Pairs"):
         parse(tmp_path / "a.xlsx", read_workbook, sheet="Other")
+
+
+def test_a_txt_file_is_lines_unless_excel_saved_a_table_in_it(tmp_path):
+    (path := tmp_path / "a.txt").write_text('text1\n"a\tb, c\n\nd\n')
+    assert parse(path, read_lines)[1] == [["text1"], ['"a\tb, c'], ["d"]]
+    path.write_text("id\ttext1\r\n1\ta\r\n", encoding="utf-16")
+    assert parse(path, read_lines, encoding="utf-16") == (["id", "text1"], [["1", "a"]])
+
+
+def test_stray_quotes_join_no_rows_even_beside_a_short_one(read):
+    _, rows = read('text1\ttext2\n"Go\tVe\nNow"\tYa\nshort\n')
+    assert rows[:2] == [['"Go', "Ve"], ['Now"', "Ya"]]
+
+
+def test_quoting_that_is_broken_throughout_is_given_up(read):
+    with pytest.raises(UserError, match="broken throughout"):
+        read("text1,text2\n" + 'one","two\n' * 5_000)
+
+
+def test_a_file_marked_as_utf_8_is_not_read_as_something_else(read):
+    with pytest.raises(UserError, match="marked as UTF-8"):
+        read("\ufeff,text1\n0,año\n", encoding="windows-1252")
+
+
+def test_the_header_of_a_pandas_series(read):
+    assert read(",tweet\n0,a\n1,b\n") == (["", "tweet"], [["0", "a"], ["1", "b"]])
+
+
+@pytest.mark.parametrize("whole", [{"text1": {"0": "a"}, "text2": {"0": "b"}}, [{"text1": "a"}]])
+def test_a_whole_table_in_one_json_line_is_no_row(tmp_path, whole):
+    (tmp_path / "a.json").write_text(json.dumps(whole))
+    ((_, fault),) = parse_json(tmp_path / "a.json")[1]
+    assert "lines=True" in fault

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics.pairwise import cosine_similarity
 
 from paraspark.search import plan as planning
 from paraspark.search.centres import Centres
-from paraspark.search.grid import SCALE, TOLERANCE, on_grid
+from paraspark.search.grid import coarse, cosines_between, fine
 from paraspark.search.groups import representatives
 from paraspark.search.plan import Plan, Shards
 from paraspark.search.recall import SAFE_PROBES, probes_for
@@ -73,9 +74,18 @@ def test_one_huge_cluster_of_equal_vectors_is_split_and_the_earliest_win():
 @pytest.mark.parametrize("dimensions", [8, 384, 4096])
 def test_products_on_the_grid_are_exact_and_near_the_cosine(dimensions):
     vectors = blobs(200, dimensions=dimensions)
-    grid = on_grid(vectors)
-    assert np.array_equal(grid @ grid.T, grid.astype(int) @ grid.astype(int).T)
-    assert np.abs(grid @ grid.T / SCALE**2 - vectors @ vectors.T).max() < TOLERANCE
+    for grid in (coarse(vectors), fine(vectors)):
+        assert np.array_equal(grid @ grid.T, grid.astype(int) @ grid.astype(int).T)
+    cosines = cosines_between(fine(vectors), fine(vectors))
+    assert np.abs(cosines - cosine_similarity(vectors.astype(float))).max() < 2e-7
+    assert set(cosines.diagonal()) == {1}
+
+
+def test_a_crowd_of_near_twins_is_ranked_correctly():
+    vectors = blobs(1, dimensions=384) + 0.03 * blobs(600, dimensions=384)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    found, _ = search(vectors, plan_for(vectors, 12), Wanted(20, 0.8, itself=True))
+    assert len(found & brute_force(vectors, 20, 0.8)) > 0.995 * len(found)
 
 
 def test_probes_leave_room_for_the_samples_error():

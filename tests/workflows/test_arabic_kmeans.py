@@ -15,10 +15,11 @@ def test_the_first_revision_with_every_kind_of_vector(job, data, aravec, encoder
         tmp_path,
     )
     assert "--encoding" in job("arabic_kmeans", *arguments, status=2)
-    said = job(
-        *("arabic_kmeans", *arguments, "--encoding", "windows-1256"),
+    said = run(
+        *("spark-submit", "jobs/arabic_kmeans.py", *arguments, "--encoding", "windows-1256"),
         *("--rating", "5_experts", "--scale", 0, 4),
         *("--encoder", "--vectors", aravec[2], "--trust-pickle"),
+        SPARK_SUBMIT_OPTS="",
     )
     assert "2 rating(s) lie off the scale" in said
     results = record(tmp_path, "metrics")["results"]

@@ -117,6 +117,7 @@ def test_an_empty_night(job, tmp_path):
         ([["question", "body"], ["a", "b"]], [], 'could be in "question" or "body"'),
         ([["text", "n"], ["a", "high"]], ["--keep-by", "n"], "must hold numbers, or dates"),
         ([["text", "n"], ["a", "1,200"]], ["--keep-by", "n"], "decimals or for thousands"),
+        ([["text", "n"], ["a", "1.200"], ["b", "9,5"]], ["--keep-by", "n"], "for thousands"),
         ([["text", "n"], ["a", "1"], ["b", "1"]], ["--id", "n"], "a different id in every row"),
         ([["text"], ["a"]], ["--against-id", "n"], "need --against"),
         ([["text"], ["a"]], ["--against", "x", "--keep-by", "n"], "not both"),

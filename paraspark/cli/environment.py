@@ -1,0 +1,87 @@
+"""The packages that executors import, as one archive for spark-submit's --archives.
+
+It holds no interpreter, no Spark and no paraspark: nodes have the first two, and a job ships its
+own code. venv-pack and conda-pack can't pack an editable install, nor pick packages by what needs
+them.
+"""
+
+import io
+import shlex
+import sys
+import tarfile
+from importlib.metadata import Distribution, distribution
+from pathlib import Path
+
+from filelock import FileLock
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from paraspark.digests import digest_of_value
+from paraspark.home import home
+from paraspark.progress import log
+
+DRIVER_ONLY = {
+    *("gensim", "huggingface-hub", "jinja2", "matplotlib", "openpyxl", "pooch", "pyspark"),
+    "scikit-learn",
+}
+WITH_TORCH = "sentence-transformers"
+# -S keeps the node's own packages out.
+STARTER = """#!/bin/sh
+export PYTHONPATH="$(cd "$(dirname "$0")/.." && pwd)/packages${{PYTHONPATH:+:$PYTHONPATH}}"
+for python in {preferred} {name}; do
+  command -v "$python" >/dev/null && exec "$python" -S "$@"
+done
+echo "paraspark needs {name} on every node, as on the driver." >&2
+exit 1
+"""
+
+
+def packed_environment(*, torch: bool) -> Path:
+    """Packed on first use, and again when a package's version changes."""
+    packages = needed_packages(torch=torch)
+    name = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    preferred = shlex.quote(str(Path(sys.executable).resolve()))
+    starter = STARTER.format(preferred=preferred, name=name)
+    key = digest_of_value([starter, sorted((n, own.version) for n, own in packages.items())])
+    archive = home("environments").resolve() / f"{key[:16]}.tar.gz"
+    with FileLock(archive.with_suffix(".lock")):
+        if not archive.exists():
+            log.info("Packing the executors' environment into %s. This is done once.", archive)
+            _pack(draft := archive.with_suffix(".draft"), starter, list(packages.values()))
+            draft.rename(archive)
+    return archive
+
+
+def needed_packages(*, torch: bool) -> dict[str, Distribution]:
+    left_out = DRIVER_ONLY if torch else {*DRIVER_ONLY, WITH_TORCH}
+    wanted = [r for r in _requirements(distribution("paraspark"), "") if r.name not in left_out]
+    found: dict[str, Distribution] = {}
+    followed = set()
+    while wanted:
+        requirement = wanted.pop()
+        name = canonicalize_name(requirement.name)
+        found.setdefault(name, distribution(name))
+        for extra in ("", *requirement.extras):
+            if (name, extra) not in followed:
+                followed.add((name, extra))
+                wanted += _requirements(found[name], extra)
+    return found
+
+
+def _requirements(package: Distribution, extra: str) -> list[Requirement]:
+    every = map(Requirement, package.requires or ())
+    return [r for r in every if r.marker is None or r.marker.evaluate({"extra": extra})]
+
+
+def _pack(path: Path, starter: str, packages: list[Distribution]) -> None:
+    with tarfile.open(path, "w:gz", compresslevel=1, dereference=True) as archive:
+        entry = tarfile.TarInfo("bin/python")
+        entry.size, entry.mode = len(starter.encode()), 0o755
+        archive.addfile(entry, io.BytesIO(starter.encode()))
+        for file in (file for package in packages for file in package.files or ()):
+            if not {"..", "tests"} & set(file.parts) and Path(file.locate()).is_file():
+                archive.add(file.locate(), f"packages/{file}", filter=_unowned)
+
+
+def _unowned(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    return entry.replace(uid=0, gid=0, uname="", gname="", mtime=int(entry.mtime), deep=False)

@@ -1,0 +1,153 @@
+import os
+import shutil
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from multiprocessing.connection import Connection
+
+import pandas as pd
+import pytest
+
+from paraspark.datasets import SAMPLES
+from tests.cluster.standalone import standalone
+from tests.support import (
+    QUICK_JVM,
+    ROOT,
+    activated,
+    busy_worker,
+    process_group,
+    record,
+    run,
+    snapshot,
+    table,
+)
+
+pytestmark = pytest.mark.usefixtures("encoder")
+URI = "viewfs://test/data/cluster"
+JOBS = {
+    "arabic_kmeans": ("--input", f"{URI}/arabic.csv"),
+    "spanish_voting": ("--input", f"{URI}/spanish.csv"),
+    "train": ("--input", f"{URI}/spanish.csv"),
+    "score": ("--input", f"{URI}/spanish.csv", "--model", f"{URI}/local/train/model"),
+    "mine": ("--input", f"{URI}/corpus.txt"),
+}
+
+
+@pytest.fixture(scope="module")
+def shared(mount):
+    return shutil.copytree(SAMPLES, mount / "cluster")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with standalone(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def overrides(cluster, mount):
+    """What this cluster changes in conf/cluster.conf."""
+    return {
+        "spark.master": cluster.url,
+        "spark.cores.max": 2,
+        "spark.executor.cores": 1,
+        "spark.executor.memory": "1g",
+        "spark.executor.extraJavaOptions": QUICK_JVM,
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": 3,
+        "spark.hadoop.fs.viewfs.mounttable.test.link./data": mount.as_uri(),
+    }
+
+
+def write_settings(path, overrides):
+    own = "".join(f"{name} {value}\n" for name, value in overrides.items())
+    path.write_text((ROOT / "conf/cluster.conf").read_text() + own)
+    return path
+
+
+def test_the_crontabs_line_scores_a_day_and_a_retry_does_nothing(shared, overrides, tmp_path):
+    project = tmp_path / "project"
+    shutil.copytree(ROOT / "conf", project / "conf")
+    write_settings(project / "conf/cluster.conf", overrides)
+    (project / "jobs").symlink_to(ROOT / "jobs")
+    (project / "spark-submit.sh").write_text(f'#!/bin/sh\nexec "{ROOT}/spark-submit.sh" "$@"\n')
+    (project / "spark-submit.sh").chmod(0o755)
+    for back in (0, 1):  # Midnight may pass.
+        day = datetime.now().astimezone().date() - timedelta(back)
+        (shared / f"años/incoming/{day}").mkdir(parents=True)
+        shutil.copy(SAMPLES / "spanish.csv", shared / f"años/incoming/{day}")
+    (line,) = (own for own in (ROOT / "conf/crontab").read_text().splitlines() if "nightly" in own)
+    kept = ("HOME", "JAVA_HOME", "PARASPARK_HOME", "XDG_CACHE_HOME", "SPARK_SUBMIT_OPTS")
+    cron = ["env", "-i", "PATH=/usr/bin:/bin", "SPARK_LOCAL_IP=127.0.0.1"]
+    cron += [f"{name}={os.environ[name]}" for name in kept if name in os.environ]
+    cron += [f"PROJECT={project}", f"ROOT={URI}/años", "sh", "-c"]
+    command = line.split(maxsplit=5)[5].split(" >>")[0]
+    assert "60 of 60 pairs scored" in run(*cron, command, cwd=tmp_path)
+    (scored,) = (shared / "años/scored").iterdir()
+    assert table(scored).probability.notna().sum() == 60
+    before = snapshot(scored)
+    assert "finished already" in run(*cron, f"{command} {scored.name} --master local", cwd=tmp_path)
+    assert snapshot(scored) == before
+
+
+@pytest.fixture(scope="module")
+def ask(overrides, tmp_path_factory):
+    """It holds both workers from here on, so the nightly run is tested first."""
+    folder = tmp_path_factory.mktemp("driver")
+    settings, address = write_settings(folder / "cluster.conf", overrides), folder / "socket"
+    command = ROOT / "spark-submit.sh", "--properties-file", settings
+    command += ROOT / "tests/cluster/driver.py", address
+    with (
+        socket.create_server(str(address), family=socket.AF_UNIX) as server,
+        process_group(command, folder / "log", env=activated(), cwd=folder),
+    ):
+        server.settimeout(600)
+        with Connection(server.accept()[0].detach()) as connection:
+
+            def ask(*words):
+                connection.send(list(map(str, words)))
+                try:
+                    assert connection.poll(600)
+                    return connection.recv()
+                except (AssertionError, EOFError):
+                    pytest.fail((folder / "log").read_text()[-20_000:])
+
+            yield ask
+
+
+@pytest.mark.usefixtures("apertium", "spanish_pipeline")
+@pytest.mark.parametrize("name", JOBS)
+def test_each_job_gives_what_it_gives_locally(ask, job, shared, name):
+    with ThreadPoolExecutor() as pool:
+        there = "--output", f"{URI}/remote/{name}", "--cache", f"{URI}/cache-{name}"
+        remote = pool.submit(ask, name, *JOBS[name], *there)
+        job(name, *JOBS[name], "--output", f"{URI}/local/{name}")
+        assert remote.result() == 0
+    outputs = shared / "local" / name, shared / "remote" / name
+    tables = [own for own in ("pairs", "clusters", "groups") if (outputs[0] / own).exists()]
+    for own in tables:
+        assert len(table(outputs[0], own)) > 5
+        pd.testing.assert_frame_equal(*(table(output, own) for output in outputs), atol=1e-9)
+
+
+def test_executors_have_only_what_spark_sent(ask, shared):
+    origins = ask("origins")
+    assert "paraspark-code.zip" in origins["paraspark"]
+    assert "paraspark-environment" in origins["pandas"]
+    assert origins["torch"] is None
+
+
+@pytest.mark.parametrize("victim", ["python worker", "executor"])
+def test_a_kill_while_encoding_loses_no_row(ask, cluster, undisturbed, tmp_path, victim):
+    failed = ask("failed_tasks")
+    arguments = *undisturbed.arguments, "--output", tmp_path / "out", "--cache", tmp_path / "c"
+    with ThreadPoolExecutor() as pool:
+        status = pool.submit(ask, *arguments)
+        executor = cluster.executors()[0]
+        worker = busy_worker(executor, tmp_path / "c")
+        (executor if victim == "executor" else worker).kill()
+        assert status.result() == 0
+    assert ask("failed_tasks") > failed
+    assert table(tmp_path / "out").equals(undisturbed.pairs)
+    assert record(tmp_path / "out")["rows"]["out"] == len(undisturbed.pairs)

@@ -1,0 +1,37 @@
+"""What users stored with a release must open in every later one. Never change these fixtures:
+for a new format version, add a folder. tests/fixtures/README.md says how they were made."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+from tests.support import ROOT, record, table
+
+pytestmark = pytest.mark.usefixtures("encoder")
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "old")
+
+
+@pytest.mark.parametrize("model", ["builtin-1", "train", "spanish_voting"])
+def test_a_model_and_a_cache_give_the_stored_results(job, stored, request, model):
+    if model == "spanish_voting":
+        request.getfixturevalue("apertium")
+    job(
+        *("score", "--input", stored / "pairs.csv", "--cache", stored / "cache"),
+        *("--model", model if model == "builtin-1" else stored / model, "--output", stored / "new"),
+    )
+    texts = record(stored / "new")["texts"]
+    assert (texts["encoded"], texts.get("translated", 0)) == (0, 0)
+    expected = pd.read_csv(stored / "probabilities.csv")[model]
+    assert list(table(stored / "new").probability) == pytest.approx(list(expected), abs=1e-5)
+
+
+def test_an_output_is_known_as_finished_and_can_be_replaced(job, stored):
+    arguments = "score", "--input", stored / "pairs.csv", "--output", stored / "scored"
+    assert "holds a finished run" in job(*arguments, status=2)
+    job(*arguments, "--overwrite", "--no-classifier", "--cache", stored / "cache")
+    assert table(stored / "scored").probability.isna().all()
