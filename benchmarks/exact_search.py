@@ -19,7 +19,7 @@ def cached_vectors(cache: Path, texts: Sequence[str]) -> Matrix:
 
 def exact_pairs(vectors: Matrix, neighbours: int, cut: float) -> set[tuple[int, int]]:
     """(earlier, later) for each vector's best `neighbours` at `cut` or more."""
-    pairs = set()
+    pairs: set[tuple[int, int]] = set()
     for start in range(0, len(vectors), 500):
         for row, cosines in enumerate(vectors[start : start + 500] @ vectors.T, start):
             cosines[row] = -1

@@ -153,7 +153,7 @@ def _as_table(work: Workspace, rows: DataFrame, source: str) -> Table:
     kept = work.scratch.keep(rows.toDF(*names).withColumn("row", F.monotonically_increasing_id()))
     # An id's high bits are its partition, and its low 33 count the rows there.
     part = F.shiftright("row", 33)
-    sizes = dict(sorted(kept.groupBy(part).count().collect()))
+    sizes: dict[int, int] = dict(sorted(kept.groupBy(part).count().collect()))
     starts = [0, *accumulate(sizes.values())]
     offsets = F.map_from_arrays(
         *(F.lit(own).cast("array<bigint>") for own in (list(sizes), starts[:-1]))

@@ -66,7 +66,7 @@ def _properties(options: list[tuple[str, str]], variables: Mapping[str, str]) ->
     if not files or "--load-spark-defaults" in last:
         files.insert(0, f"{variables.get('SPARK_CONF_DIR')}/spark-defaults.conf")
     files += [value for name, value in options if name == "--extra-properties-file"]
-    told = {}
+    told: dict[str, str] = {}
     for file in filter(Path.is_file, map(Path, files)):  # Spark says so if one is missing.
         told |= dict(PROPERTY.findall(file.read_text(encoding="utf-8", errors="replace")))
     told |= dict(value.partition("=")[::2] for name, value in options if name in ("--conf", "-c"))

@@ -62,7 +62,7 @@ class Scratch:
 
 def write_and_reopen(rows: DataFrame, path: str) -> DataFrame:
     """`path` must be new."""
-    options = SMALL_BUFFERS | (AS_IN_MEMORY if "vector" in rows.columns else {})
+    options: dict[str, Any] = SMALL_BUFFERS | (AS_IN_MEMORY if "vector" in rows.columns else {})
     for attempt in range(1, ATTEMPTS + 1):
         try:
             rows.write.options(**options).parquet(path, "overwrite" if attempt > 1 else None)

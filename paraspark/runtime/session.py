@@ -47,7 +47,7 @@ def job_session(job: str) -> Iterator[SparkSession]:
 
 
 def is_local(spark: SparkSession) -> bool:
-    return bool(re.fullmatch(LOCAL_MASTER, spark.sparkContext.master))
+    return bool(re.fullmatch(LOCAL_MASTER, spark.sparkContext.master or ""))
 
 
 def _start(job: str) -> SparkSession:

@@ -66,10 +66,11 @@ class Plan:
     def of(cls, shards: Shards, probes: int, visits: Doubles, *, cores: int) -> "Plan":
         """`visits` is the number of queries that each cluster can expect."""
         clusters, pieces = shards.of_clusters(np.arange(len(shards.centres)))
-        work = np.bincount(pieces, (visits * shards.sizes / shards.pieces)[clusters], len(shards))
+        per_piece = visits * shards.sizes / shards.pieces
+        comparisons = np.bincount(pieces, per_piece[clusters], len(shards))
         queries = np.zeros(len(shards))
         np.maximum.at(queries, pieces, visits[clusters])
-        work = work + QUERY_WORK * queries
+        work = comparisons + QUERY_WORK * queries
         budget = np.clip(work.sum() / (2 * cores), LEAST_WORK, MOST_WORK)
         return cls(shards, probes, np.maximum(np.round(work / budget), 1).astype(np.int64))
 

@@ -58,9 +58,8 @@ def _outcome(run: Run, mined: Mining, pairs: DataFrame, groups: DataFrame) -> Ou
     repeats = groups.where(~F.col("is_representative")).select("row")
     members = mined.leaders.join(repeats, on="row", how="semi")
     sizes = run.scratch.keep(members.groupBy("leader").agg((F.count("*") + 1).alias("size")))
-    by_size = dict(
-        sizes.groupBy("size").count().collect()
-    )  # Fewer than the root of twice the rows.
+    # There are fewer different sizes than the root of twice the rows.
+    by_size: dict[int, int] = dict(sizes.groupBy("size").count().collect())
     run.facts["mined"] = {
         "candidates": sum(row["count"] for row in steps),
         "matches": sum(row["count"] for row in steps if row["is_paraphrase"] is not False),
@@ -76,7 +75,7 @@ def _outcome(run: Run, mined: Mining, pairs: DataFrame, groups: DataFrame) -> Ou
 
 
 def _largest(mined: Mining, sizes: DataFrame, members: DataFrame) -> list[report.Group]:
-    top = dict(sizes.orderBy(F.desc("size"), "leader").head(LARGEST_GROUPS))
+    top: dict[int, int] = dict(sizes.orderBy(F.desc("size"), "leader").head(LARGEST_GROUPS))
     if not top:
         return []
     shown = F.substring("written", 1, SHOWN_CHARACTERS + 1).alias("text")
@@ -84,7 +83,7 @@ def _largest(mined: Mining, sizes: DataFrame, members: DataFrame) -> list[report
     own = members.where(F.col("leader").isin(*top)).join(mined.corpus.rows, on="row", how="inner")
     wordings = own.groupBy("leader", shown).agg(F.min("row").alias("row"))
     first_few = F.min_by("text", "row", SHOWN_MEMBERS)
-    examples = dict(wordings.groupBy("leader").agg(first_few).collect())
+    examples: dict[int, list[str]] = dict(wordings.groupBy("leader").agg(first_few).collect())
     found = {row["row"]: row for row in leaders.collect()}
     return [
         report.Group(size, str(found[row]["id"]), found[row]["text"], examples[row])
