@@ -58,7 +58,8 @@ def fit_builtin_vote(features: Features, truth: Truth) -> Vote:
     return replace(vote, voters=[replace(v, weight=WEIGHTS[v.name]) for v in voters])
 
 
-def main(folder: Path) -> None:
+def build(folder: Path, *, without: int | None = None) -> pd.DataFrame:
+    """Saves the model, and returns the pairs of the fold that it was trained `without`."""
     pairs = training_pairs()
     print(pairs.groupby("source")["label"].agg(["size", "mean"]))
     truth = pairs["label"].to_numpy()
@@ -66,17 +67,19 @@ def main(folder: Path) -> None:
     linked = pairs.assign(
         text2=pairs["text2"].where(pairs["line"].isna(), pairs["line"].astype(str))
     )
-    nested = NestedFits(features_of(pairs), truth, folds_of(linked), fit_builtin_vote)
+    folds = folds_of(linked)
+    nested = NestedFits(features_of(pairs), truth, folds, fit_builtin_vote)
     encoder, featurizer = default_featurizer()
     options = own_recipe.OwnRecipe(language=None, mask=False).options
     about = {"pairs": len(pairs), "positive_share": float(truth.mean()), "seed": 0}
-    fit = nested.fit(Goal())
+    fit = nested.fit(Goal(), without=without)
     save_model(
         Model(own_recipe.NAME, options, encoder.describe(), featurizer.names, *fit, {}, about),
         folder,
     )
     print(f"threshold {fit.threshold:.3f}, {about}")
+    return pairs[folds == without]
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    build(Path(sys.argv[1]))

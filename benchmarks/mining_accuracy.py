@@ -1,7 +1,8 @@
 """Labelled pairs hidden among the Tatoeba sentences: python -m benchmarks.mining_accuracy FOLDER
 
 `choose` tries settings on one half of the pairs. `report` runs mine with its defaults, and counts
-on the other half. FOLDER is that of mining_speed, after its part `tatoeba`.
+on the other half. `familiar` does so for pairs like the built-in model's training data. FOLDER is
+that of mining_speed, after its part `tatoeba`.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import corpora
+from benchmarks.build_builtin import build
 from benchmarks.exact_search import cached_vectors
 from benchmarks.featurize import default_featurizer, encoded, features_of
 from benchmarks.mining_speed import mine, save_lines
@@ -27,9 +29,12 @@ def planted(half: int) -> pd.DataFrame:
         "STS-B en": corpora.stsb("en"),
         "Arabic benchmark": corpora.arabic_benchmark(),
     }
-    pairs = pd.concat([own[half::2].assign(source=name) for name, own in sets.items()])
-    for column in ("text1", "text2"):
-        pairs[column] = pairs[column].str.split().str.join(" ")
+    return _as_lines(pd.concat([own[half::2].assign(source=name) for name, own in sets.items()]))
+
+
+def _as_lines(pairs: pd.DataFrame) -> pd.DataFrame:
+    sides = {side: pairs[side].str.split().str.join(" ") for side in ("text1", "text2")}
+    pairs = pairs.assign(**sides)
     return pairs[pairs["text1"] != pairs["text2"]].reset_index(drop=True)
 
 
@@ -77,13 +82,22 @@ def _ranks(vectors: Matrix, corpus: Matrix, similarity: pd.Series) -> np.ndarray
 
 
 def report(folder: Path) -> None:
-    pairs = planted(1)
+    _count(folder, "planted", planted(1))
+
+
+def familiar(folder: Path) -> None:
+    """The built-in model is trained again without a fifth of its pairs, and those are hidden."""
+    held_out = build(model := folder / "four-fifths", without=0).query("source != 'Tatoeba'")
+    _count(folder, "familiar", _as_lines(held_out), "--model", model)
+
+
+def _count(folder: Path, name: str, pairs: pd.DataFrame, *arguments: object) -> None:
     texts = pd.Series([*corpora.spanish_sentences(), *pairs["text1"], *pairs["text2"]])
     source = save_lines(
-        folder / "planted.txt", list(texts.drop_duplicates().sample(frac=1, random_state=0))
+        folder / f"{name}.txt", list(texts.drop_duplicates().sample(frac=1, random_state=0))
     )
-    mine(folder / "planted", "--input", source, "--cache", folder / "cache")
-    mined = pd.read_parquet(folder / "planted/pairs").query("is_paraphrase")
+    mine(folder / name, "--input", source, "--cache", folder / "cache", *arguments)
+    mined = pd.read_parquet(folder / name / "pairs").query("is_paraphrase")
     matches = set(map(frozenset, mined[["text1", "text2"]].to_numpy()))
     pairs["found"] = [frozenset(own) in matches for own in pairs[["text1", "text2"]].to_numpy()]
     sides = (cached_vectors(folder / "cache", list(pairs[side])) for side in ("text1", "text2"))
@@ -93,9 +107,10 @@ def report(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (choose, report, familiar)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=["choose", "report"])
+    parser.add_argument("parts", nargs="*", default=parts)
     options = parser.parse_args()
     for part in options.parts:
-        {"choose": choose, "report": report}[part](options.folder.resolve())
+        parts[part](options.folder.resolve())
