@@ -128,7 +128,7 @@ def process_group(command, log, **options):
 
 
 def busy_worker(jvm, cache):
-    """One of a JVM's Python workers, once it is well into encoding for an empty `cache`."""
+    """One of a JVM's Python workers, once it is at work on encoding for an empty `cache`."""
     wait_for(lambda: list(cache.glob("embeddings/*/*/*/_temporary")))
     started = {}
 
@@ -137,7 +137,8 @@ def busy_worker(jvm, cache):
             for process in jvm.children(recursive=True):
                 if "pyspark.daemon" in process.cmdline() and process.parent() != jvm:
                     seconds = process.cpu_times().user
-                    if seconds - started.setdefault(process, seconds) > 0.7:
+                    # On a fast CPU, a warm worker's whole share takes under a second.
+                    if seconds - started.setdefault(process, seconds) > 0.15:
                         return process
 
-    return wait_for(busy)
+    return wait_for(busy, seconds=90)
