@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from paraspark.settings import DEFAULT_ENCODER
+from paraspark.vectors.encoder_files import DEFAULT_REVISION
 
 
 def load_model() -> Any:
     from sentence_transformers import SentenceTransformer
 
-    return SentenceTransformer(DEFAULT_ENCODER, device="cpu", local_files_only=True)
+    return SentenceTransformer(
+        DEFAULT_ENCODER, revision=DEFAULT_REVISION, device="cpu", local_files_only=True
+    )
 
 
 def loop(source: str, output: str) -> None:
