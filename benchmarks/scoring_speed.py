@@ -87,8 +87,8 @@ class Bench:
         print(f"  {theirs / ours.seconds:.1f}x predict_batch_udf")
 
     def cores(self) -> None:
-        """The encoding stage for 10,000 texts, on one core and on two"""
-        source = self._save(self._spanish[:10_000])
+        """The encoding stage for 100,000 texts, on one core and on two"""
+        source = self._save(self._spanish[:100_000])
         one, two = (self._ours(f"local[{n}]", source, BARE, cores=n)[1]["encode"] for n in "12")
         print(f"  {one / two:.2f}x")
 
