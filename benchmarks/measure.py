@@ -55,12 +55,15 @@ def measure(command: Sequence[object]) -> Measured:
             list(map(str, command)), cwd=ROOT, env=environment, stdout=log, stderr=subprocess.STDOUT
         )
         while process.poll() is None:
-            with suppress(psutil.Error):
-                tree = [process, *process.children(recursive=True)]
-                sizes = [(p.memory_info().rss, "pyspark.daemon" in p.cmdline()) for p in tree]
-                cpu |= {p.pid: sum(p.cpu_times()[:2]) for p in tree}
-                total = max(total, sum(size for size, _ in sizes))
-                worker = max(worker, *(size * is_worker for size, is_worker in sizes))
+            together = 0
+            for member in [process, *process.children(recursive=True)]:
+                # One may have just ended, or linger as a zombie. The others still count.
+                with suppress(psutil.Error):
+                    together += (size := member.memory_info().rss)
+                    cpu[member.pid] = sum(member.cpu_times()[:2])
+                    worker = max(worker, size * ("pyspark.daemon" in member.cmdline()))
+            total = max(total, together)
+            with suppress(psutil.TimeoutExpired):
                 process.wait(SAMPLING_SECONDS)
         seconds = time.monotonic() - start
         if process.returncode:
