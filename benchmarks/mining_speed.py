@@ -19,7 +19,8 @@ from paraspark.settings import DEFAULT_ENCODER
 from paraspark.vectors.encoder_files import prepare_encoder
 from paraspark.vectors.packing import pack
 
-BARE = "--no-classifier", "--min-similarity", CUT, "--neighbours", NEIGHBOURS
+SEARCH = "--min-similarity", CUT, "--neighbours", NEIGHBOURS
+BARE = "--no-classifier", *SEARCH
 # Two noisy copies of a vector then have a cosine of about 0.9.
 NOISE = 0.33
 
@@ -47,6 +48,12 @@ def tatoeba(folder: Path) -> None:
     pairs = pd.read_parquet(folder / "tatoeba/pairs")
     found = truth & set(zip(pairs["id1"], pairs["id2"], strict=True))
     print(f"  {len(found) / len(truth):.4f} of exact search's {len(truth):,} pairs")
+
+
+def judged(folder: Path) -> None:
+    """The same with the built-in model, and no cache"""
+    source = save_lines(folder / "tatoeba.txt", corpora.spanish_sentences())
+    mine(folder / "judged", "--input", source, *SEARCH)
 
 
 def peers(folder: Path) -> None:
@@ -108,7 +115,7 @@ def crowds(folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tatoeba, peers, archive, growth, crowds)}
+    parts = {part.__name__: part for part in (tatoeba, judged, peers, archive, growth, crowds)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
