@@ -103,7 +103,8 @@ def _count(folder: Path, name: str, pairs: pd.DataFrame, *arguments: object) -> 
     sides = (cached_vectors(folder / "cache", list(pairs[side])) for side in ("text1", "text2"))
     pairs["similarity"] = cosines(*sides)
     sets = {**dict(list(pairs.groupby("source"))), "All": pairs}
-    print(pd.DataFrame({name: compared(own, own["found"]) for name, own in sets.items()}).T)
+    rows = [{"set": name} | compared(own, own["found"]) for name, own in sets.items()]
+    print(pd.DataFrame(rows).to_string(index=False))
 
 
 if __name__ == "__main__":
