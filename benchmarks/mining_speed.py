@@ -1,6 +1,7 @@
 """mine's speed, recall and memory: python -m benchmarks.mining_speed FOLDER [PART…]
 
-FOLDER keeps the inputs, outputs and caches. `tatoeba` and `archive` must start with none.
+FOLDER keeps the inputs, outputs and caches. `tatoeba`, `judged` and `archive` start cold, so they
+must find none.
 """
 
 import argparse
@@ -51,9 +52,9 @@ def tatoeba(folder: Path) -> None:
 
 
 def judged(folder: Path) -> None:
-    """The same with the built-in model, and no cache"""
+    """The same with the built-in model"""
     source = save_lines(folder / "tatoeba.txt", corpora.spanish_sentences())
-    mine(folder / "judged", "--input", source, *SEARCH)
+    mine(folder / "judged", "--input", source, *SEARCH, "--cache", folder / "judged-cache")
 
 
 def peers(folder: Path) -> None:
