@@ -20,7 +20,10 @@ ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 # A short run spends more time in Java's optimising compiler than that saves. K-means on real data
 # is the exception, and gets slow without it.
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+QUICK_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 
 
 def require(condition, reason):

@@ -1,11 +1,8 @@
-"""The three ways in: the launcher, bare spark-submit (see workflows/) and the installed command."""
-
-import shutil
-import sys
+"""Setting up. Bare spark-submit and the installed command run their jobs in workflows/."""
 
 import pytest
 
-from tests.support import ROOT, record, run
+from tests.support import ROOT, run
 
 
 def script(path, body):
@@ -47,17 +44,3 @@ def test_failed_install_is_resumed_and_a_finished_one_is_not_repeated(tmp_path):
         said = run("./spark-submit.sh", "a.py", PARASPARK_VENV=str(venv))
     assert said.strip() == f"submitted a.py with {ROOT}/conf"
     assert (tmp_path / "calls").read_text().count("call") == 2
-
-
-def test_the_wheel_runs_the_sample_outside_the_checkout(tmp_path):
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path)
-    (wheel,) = tmp_path.glob("*.whl")
-    site = tmp_path / "site"
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
-    said = run(site / "bin/paraspark", "arabic-kmeans", cwd=tmp_path, PYTHONPATH=str(site))
-    (output,) = (tmp_path / "output").iterdir()
-    assert "bundled sample" in said
-    assert " INFO " not in said
-    assert str(site) in record(output)["settings"]["input"]
-    assert record(output)["rows"]["status"] == {"ok": 60}
-    shutil.rmtree(site)

@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 from sklearn.metrics import f1_score
@@ -7,7 +8,7 @@ from paraspark.datasets import SAMPLES
 from tests.support import record, run, snapshot, table, write_csv
 
 
-def test_the_first_revision_with_every_kind_of_vector(job, data, aravec, encoder, tmp_path):
+def test_the_first_revision_through_spark_submit(job, data, encoder, tmp_path):
     arguments = (
         "--input",
         data / "arabic-benchmark/benchmark-first-revision.csv",
@@ -17,11 +18,11 @@ def test_the_first_revision_with_every_kind_of_vector(job, data, aravec, encoder
     assert "--encoding" in job("arabic_kmeans", *arguments, status=2)
     said = run(
         *("spark-submit", "jobs/arabic_kmeans.py", *arguments, "--encoding", "windows-1256"),
-        *("--rating", "5_experts", "--scale", 0, 4),
-        *("--encoder", "--vectors", aravec[2], "--trust-pickle"),
+        *("--rating", "5_experts", "--scale", 0, 4, "--encoder"),
         SPARK_SUBMIT_OPTS="",
     )
     assert "2 rating(s) lie off the scale" in said
+    assert " INFO " not in said
     results = record(tmp_path, "metrics")["results"]
     positives = {r["target"]: r["tp"] + r["fn"] for r in results if r["embedding"] == "encoder"}
     assert positives == {"paraphrase": 759, "similarity-majority": 865, "similarity-threshold": 730}
@@ -31,29 +32,54 @@ def test_the_first_revision_with_every_kind_of_vector(job, data, aravec, encoder
     assert paraphrase["self-trained", "tfidf"]["f1"] > 0.79
     assert paraphrase["encoder", "none"]["mcc"] > 0.15
     pairs = table(tmp_path)
-    assert len(pairs) == 5 * 1010
+    assert len(pairs) == 3 * 1010
     for setting, rows in pairs[pairs.status == "ok"].groupby(["embedding", "weighting"]):
         expected = f1_score(rows.parahrase.str.strip() == "p", rows.cluster1 == rows.cluster2)
         assert paraphrase[setting]["f1"] == pytest.approx(expected)
 
 
-def test_spark_submit_on_one_core_gives_the_clusters_of_two_on_viewfs(job, mount, tmp_path):
-    said = run(
-        *("spark-submit", "--master", "local[1]", "jobs/arabic_kmeans.py"),
-        *("--dataset", "sample", "--output", tmp_path),
-    )
+@pytest.fixture(scope="module")
+def from_the_wheel(tmp_path_factory):
+    """What the installed command says and writes, on one core and outside the checkout."""
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder)
+    (wheel,), site = folder.glob("*.whl"), folder / "site"
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
+    variables = {"PYTHONPATH": str(site), "MASTER": "local[1]"}
+    said = run(site / "bin/paraspark", "arabic-kmeans", cwd=folder, **variables)
+    (output,) = (folder / "output").iterdir()
+    return said, output, site
+
+
+def test_the_wheel_runs_its_own_sample(from_the_wheel):
+    said, output, site = from_the_wheel
+    assert "bundled sample" in said
     assert "Always-yes F1" in said
     assert " INFO " not in said
-    shutil.copy(SAMPLES / "arabic.csv", mount)
-    uri = "viewfs://test/data"
-    job("arabic_kmeans", "--input", f"{uri}/arabic.csv", "--output", f"{uri}/kmeans")
-    assert table(mount / "kmeans", "clusters").equals(table(tmp_path, "clusters"))
-    assert table(mount / "kmeans").equals(table(tmp_path))
-    assert list(table(tmp_path).columns) == [
+    assert str(site) in record(output)["settings"]["input"]
+    assert record(output)["rows"]["status"] == {"ok": 60}
+    assert record(output)["clusterings"][0]["k"] == 60
+    assert list(table(output).columns) == [
         *("text1", "text2", "label", "similar", "row", "embedding", "weighting", "cluster1"),
         *("cluster2", "same_cluster", "similarity", "edit", "status"),
     ]
-    assert record(tmp_path)["clusterings"][0]["k"] == 60
+
+
+def test_two_cores_on_viewfs_give_the_clusters_of_one_beside_aravecs(
+    job, mount, aravec, from_the_wheel
+):
+    shutil.copy(SAMPLES / "arabic.csv", mount)
+    uri = "viewfs://test/data"
+    job(
+        *("arabic_kmeans", "--input", f"{uri}/arabic.csv", "--output", f"{uri}/kmeans"),
+        *("--vectors", aravec[2], "--trust-pickle"),
+    )
+    for name in ("clusters", "pairs"):
+        own = table(mount / "kmeans", name).query("embedding == 'self-trained'")
+        assert own.reset_index(drop=True).equals(table(from_the_wheel[1], name))
+    pretrained = table(mount / "kmeans").query("embedding != 'self-trained'")
+    assert pretrained.weighting.value_counts().to_dict() == {"mean": 60, "tfidf": 60}
+    assert pretrained.similarity.notna().mean() > 0.9
 
 
 def test_odd_rows_keep_their_place_and_later_failures_leave_the_output_alone(job, tmp_path):

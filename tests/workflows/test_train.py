@@ -42,7 +42,7 @@ def test_train_through_spark_submit(tmp_path):
     assert record(tmp_path, "metrics")["results"][0]["auc"] > 0.8
 
 
-def test_the_built_in_model_through_spark_submit_masked_and_explained(tmp_path):
+def test_the_built_in_model_masked_and_explained(job, tmp_path):
     rows = [
         (
             "Order 12 is late: https://a.example/1, a@b.example",
@@ -53,8 +53,8 @@ def test_the_built_in_model_through_spark_submit_masked_and_explained(tmp_path):
         ("<script>x</script>", "", 0),
     ]
     source = write_csv(tmp_path / "in.csv", ("text1", "text2", "label"), *rows)
-    run(
-        *("spark-submit", "jobs/score.py", "--input", source, "--output", tmp_path / "out"),
+    job(
+        *("score", "--input", source, "--output", tmp_path / "out"),
         *("--mask", "--explain", "--output-format", "csv"),
     )
     pairs = pd.read_csv(tmp_path / "out/pairs/part-00000.csv", keep_default_na=False)
