@@ -76,7 +76,8 @@ def test_two_cores_on_viewfs_give_the_clusters_of_one_beside_aravecs(
     )
     for name in ("clusters", "pairs"):
         own = table(mount / "kmeans", name).query("embedding == 'self-trained'")
-        assert own.reset_index(drop=True).equals(table(from_the_wheel[1], name))
+        alone = table(from_the_wheel[1], name)  # It has no nulls, which make pandas widen a type.
+        assert own.reset_index(drop=True).astype(alone.dtypes).equals(alone)
     pretrained = table(mount / "kmeans").query("embedding != 'self-trained'")
     assert pretrained.weighting.value_counts().to_dict() == {"mean": 60, "tfidf": 60}
     assert pretrained.similarity.notna().mean() > 0.9
