@@ -9,17 +9,16 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks import corpora
-from benchmarks.build_builtin import fit_builtin_vote, training_pairs
-from benchmarks.featurize import features_of, folds_of
-from paraspark.classifier.features import Features
-from paraspark.classifier.folds import FOLDS
-from paraspark.classifier.model import BUILT_IN, load_model
-from paraspark.classifier.thresholds import Goal
-from paraspark.classifier.validation import fit_calibrated, voter_results
-from paraspark.classifier.vote import Vote, Voter
-from paraspark.classifier.voters import Truth, fit_own_vote, layers_of
-from paraspark.settings import BUILT_IN_MODEL
+from builders import corpora
+from builders.builtin1 import fit_builtin_vote, training_pairs
+from builders.features import features_of, folds_of
+from paraspark.fitting.folds import FOLDS
+from paraspark.fitting.thresholds import Goal
+from paraspark.fitting.validation import fit_calibrated, voter_results
+from paraspark.fitting.voters import Truth, fit_wide_vote, layers_of
+from paraspark.frozen.v1.features import Features
+from paraspark.frozen.v1.vote import Vote, Voter
+from paraspark.models.model import load_built_in
 
 NEGATIONS = {
     "ar": (r"^(?=[يت]\w{3})", "لا "),
@@ -41,7 +40,7 @@ def recipe() -> None:
         cosine = replace(features, named=features.named[:, :1], wide=None)
         methods = {
             "cosine": (cosine, _fit_cosine),
-            "train": (features, partial(fit_own_vote, seed=0)),
+            "train": (features, partial(fit_wide_vote, seed=0)),
         }
         for method, (own, fitter) in methods.items():
             fits = fit_calibrated([own], truth, folds, fitter=fitter, goal=Goal())  # type: ignore[arg-type]
@@ -60,7 +59,7 @@ def builtin() -> None:
     for source in ("PAR-MEX", "ANS", "PAWS-X"):
         kept = (trained["source"] != source).to_numpy()
         votes[source] = fit_builtin_vote(features[kept], truth[kept])
-    shipped = load_model(BUILT_IN / BUILT_IN_MODEL, BUILT_IN_MODEL).vote
+    shipped = load_built_in("builtin-1").vote
     rows = []
     others = {f"STS-B {language}": corpora.stsb(language) for language in ("es", "en")}
     for name, pairs in (corpora.labelled_sets() | others).items():
@@ -75,7 +74,7 @@ def builtin() -> None:
 
 def behaviour() -> None:
     """The share of pairs that the built-in model says yes to, on text that it never saw."""
-    model = load_model(BUILT_IN / BUILT_IN_MODEL, BUILT_IN_MODEL)
+    model = load_built_in("builtin-1")
     sets = {"ar": corpora.arabic_benchmark(), "es": corpora.stsb("es"), "en": corpora.stsb("en")}
     shares = {}
     for language, pairs in sets.items():

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from paraspark.frozen.v1.packing import unpack
 from paraspark.search.grid import Matrix
-from paraspark.vectors.packing import unpack
 
 
 def cached_vectors(cache: Path, texts: Sequence[str]) -> Matrix:

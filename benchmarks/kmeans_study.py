@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
-from benchmarks.measure import data_folder, measure, read_json, run_job
+from benchmarks.measure import measure, read_json, run_job
+from builders.corpora import data_folder
 from paraspark.cli import main as cli
+from paraspark.frozen.v1.normalise import words
 from paraspark.runtime.session import job_session
-from paraspark.text.normalise import words
 from paraspark.vectors.word2vec import train_word2vec
 
 SEEDS = range(5)

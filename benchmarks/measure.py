@@ -34,12 +34,6 @@ class Measured:
         return f"{seconds}, {self.total_mb:,.0f} MB in all{worker}"
 
 
-def data_folder() -> Path:
-    if "PARASPARK_DATA" not in os.environ:
-        sys.exit("Point PARASPARK_DATA at the public data sets; see docs/development.md.")
-    return Path(os.environ["PARASPARK_DATA"]).resolve()
-
-
 def measure(command: Sequence[object]) -> Measured:
     path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {

@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import corpora
-from benchmarks.build_builtin import build
 from benchmarks.exact_search import cached_vectors
-from benchmarks.featurize import default_featurizer, encoded, features_of
 from benchmarks.mining_speed import mine, save_lines
-from paraspark.classifier.model import BUILT_IN, load_model
+from builders import corpora
+from builders.builtin1 import build
+from builders.features import features_of
+from builders.stores import encoded
+from paraspark.frozen.v1.packing import cosines, unpack
+from paraspark.models.model import load_built_in
 from paraspark.search.grid import Matrix
-from paraspark.settings import BUILT_IN_MODEL
-from paraspark.vectors.packing import cosines, unpack
 
 
 def planted(half: int) -> pd.DataFrame:
@@ -54,14 +54,14 @@ def compared(pairs: pd.DataFrame, found: pd.Series) -> dict[str, float]:
 
 def choose(folder: Path) -> None:
     pairs = planted(0)
-    stored = encoded([*pairs["text1"], *pairs["text2"]], default_featurizer()[0])["vector"]
+    stored = encoded([*pairs["text1"], *pairs["text2"]])["vector"]
     first, second = (unpack(stored[pairs[column]]) for column in ("text1", "text2"))
     corpus = np.vstack(
         [cached_vectors(folder / "cache", corpora.spanish_sentences()), unpack(stored)]
     )
     pairs["similarity"] = cosines(first, second)
     rank = np.minimum(*(_ranks(own, corpus, pairs["similarity"]) for own in (first, second)))
-    model = load_model(BUILT_IN / BUILT_IN_MODEL, BUILT_IN_MODEL)
+    model = load_built_in("builtin-1")
     said = model.vote.probabilities(features_of(pairs)) >= model.threshold
     rows = [
         {"min-similarity": cut, "neighbours": cap}

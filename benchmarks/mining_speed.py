@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import corpora
 from benchmarks.exact_search import cached_vectors, exact_pairs
 from benchmarks.measure import Measured, measure, read_json, run_job
 from benchmarks.mining_peers import CUT, NEIGHBOURS
-from paraspark.settings import DEFAULT_ENCODER
+from builders import corpora
+from paraspark.frozen.v1.packing import pack
+from paraspark.options.models import DEFAULT_ENCODER
 from paraspark.vectors.encoder_files import prepare_encoder
-from paraspark.vectors.packing import pack
 
 SEARCH = "--min-similarity", CUT, "--neighbours", NEIGHBOURS
 BARE = "--no-classifier", *SEARCH

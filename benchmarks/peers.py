@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paraspark.settings import DEFAULT_ENCODER
+from paraspark.options.models import DEFAULT_ENCODER
 from paraspark.vectors.encoder_files import DEFAULT_REVISION
 
 

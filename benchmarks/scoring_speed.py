@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import corpora
 from benchmarks.measure import Measured, measure, read_json, run_job
-from paraspark.settings import DEFAULT_ENCODER
+from builders import corpora
+from paraspark.options.models import DEFAULT_ENCODER
 from paraspark.vectors.encoder_files import prepare_encoder
 
 BARE = "--no-classifier"

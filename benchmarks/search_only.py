@@ -10,7 +10,7 @@ from benchmarks.mining_peers import CUT, NEIGHBOURS
 from paraspark.runtime.scratch import Scratch
 from paraspark.runtime.session import job_session
 from paraspark.runtime.storage import Storage
-from paraspark.search.shard import Wanted
+from paraspark.search.shard import NeighbourLimits
 from paraspark.steps.neighbours import Points, Search
 
 
@@ -19,7 +19,9 @@ def main(source: str, result: str) -> None:
         rows = spark.read.parquet(source)
         points, scratch = Points(rows, rows.count()), Scratch(Storage(spark), f"file:{folder}")
         start = time.monotonic()
-        found = Search(points, points, Wanted(NEIGHBOURS, CUT, itself=True), scratch).run(0.98)
+        found = Search(points, points, NeighbourLimits(NEIGHBOURS, CUT, itself=True), scratch).run(
+            0.98
+        )
         facts = {"seconds": time.monotonic() - start, **vars(found), "rows": found.rows.count()}
     Path(result).write_text(json.dumps(facts))
 

@@ -13,7 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from benchmarks.measure import data_folder, read_json, run_job
+from benchmarks.measure import read_json, run_job
+from builders.corpora import data_folder
 
 FAMILIES = {
     "back-translation": "^via_",

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import corpora
 from benchmarks.measure import read_json, run_job
-from paraspark.workflows.train import MAX_PAIRS
+from builders import corpora
+from paraspark.pipelines.train import MAX_PAIRS
 
 
 def main() -> None:

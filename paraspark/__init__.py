@@ -6,10 +6,21 @@ from typing import TYPE_CHECKING, Any
 from paraspark.errors import UserError
 
 if TYPE_CHECKING:
-    from paraspark.api import Mined, mine, score
+    from paraspark.api import Comparison, Mined, Trained, compare, embed, mine, score, train
 
 __version__ = "0.1.0"
-__all__ = ["Mined", "UserError", "__version__", "mine", "score"]
+__all__ = [
+    "Comparison",
+    "Mined",
+    "Trained",
+    "UserError",
+    "__version__",
+    "compare",
+    "embed",
+    "mine",
+    "score",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

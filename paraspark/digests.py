@@ -22,3 +22,9 @@ def files_in(folder: Path) -> list[Path]:
 
 def digest_of_folder(folder: Path) -> str:
     return digest_of_value({f.as_posix(): digest_of_file(folder / f) for f in files_in(folder)})
+
+
+def versioned(name: str, **versions: int) -> str:
+    """A cache key with the versions of the code that shapes its values. Version 1 adds nothing,
+    so that caches from before there were others still hit."""
+    return "-".join([name, *(f"{part}{n}" for part, n in sorted(versions.items()) if n != 1)])

@@ -7,10 +7,14 @@ class UserError(Exception):
     """A mistake in input, options or set-up. The message says how to mend it."""
 
 
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value for a message: short, on one line, and harmless to a terminal."""
     text = str(value)
-    shown = "".join(c if c.isprintable() else " " for c in text[:limit])
+    shown = printable(text[:limit])
     return f'"{shown}…"' if len(text) > limit else f'"{shown}"'
 
 

@@ -13,6 +13,7 @@ log = logging.getLogger("paraspark")
 class Progress:
     """Announces stages and warnings, and remembers them for `run.json` and the report."""
 
+    announces: bool = True
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
@@ -20,7 +21,8 @@ class Progress:
     @contextmanager
     def stage(self, name: str, detail: str = "") -> Iterator[None]:
         start = time.monotonic()
-        log.info("[%4.0f s] %s%s", start - self.started, name, f": {detail}" if detail else "")
+        if self.announces:
+            log.info("[%4.0f s] %s%s", start - self.started, name, f": {detail}" if detail else "")
         yield
         self.seconds[name] = round(self.seconds.get(name, 0) + time.monotonic() - start, 2)
 

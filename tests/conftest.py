@@ -13,6 +13,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """So that `-m "not spark"` leaves out whatever starts a JVM or may download a model."""
+    for item in items:
+        if {"spark", "encoder"} & set(item.fixturenames) or item.get_closest_marker("slow"):
+            item.add_marker("spark")
+
+
 @pytest.fixture(scope="session")
 def mount(tmp_path_factory):
     """The local folder behind viewfs://test/data."""
@@ -70,7 +77,7 @@ def data():
 @pytest.fixture(scope="session")
 def encoder():
     from paraspark.errors import UserError
-    from paraspark.settings import DEFAULT_ENCODER
+    from paraspark.options.models import DEFAULT_ENCODER
     from paraspark.vectors.encoder_files import prepare_encoder
 
     try:

@@ -3,8 +3,8 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from paraspark.datasets import PUBLIC, Dataset, locate
 from paraspark.errors import UserError
+from paraspark.runs.datasets import PUBLIC, Dataset, locate
 from tests.support import loopback
 
 CONTENT = b"text1,text2\na,b\n"

@@ -1,4 +1,4 @@
-"""Setting up. Bare spark-submit and the installed command run their jobs in workflows/."""
+"""Setting up. Bare spark-submit and the installed command run their jobs in jobs/."""
 
 import pytest
 

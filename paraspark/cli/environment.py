@@ -42,7 +42,9 @@ def packed_environment(*, torch: bool) -> Path:
     name = f"python{sys.version_info.major}.{sys.version_info.minor}"
     preferred = shlex.quote(str(Path(sys.executable).resolve()))
     starter = STARTER.format(preferred=preferred, name=name)
-    key = digest_of_value([starter, sorted((n, own.version) for n, own in packages.items())])
+    key = digest_of_value(
+        [starter, sorted((n, package.version) for n, package in packages.items())]
+    )
     archive = home("environments").resolve() / f"{key[:16]}.tar.gz"
     with FileLock(archive.with_suffix(".lock")):
         if not archive.exists():
@@ -55,17 +57,17 @@ def packed_environment(*, torch: bool) -> Path:
 def needed_packages(*, torch: bool) -> dict[str, Distribution]:
     left_out = DRIVER_ONLY if torch else {*DRIVER_ONLY, WITH_TORCH}
     wanted = [r for r in _requirements(distribution("paraspark"), "") if r.name not in left_out]
-    found: dict[str, Distribution] = {}
+    packages: dict[str, Distribution] = {}
     followed = set()
     while wanted:
         requirement = wanted.pop()
         name = canonicalize_name(requirement.name)
-        found.setdefault(name, distribution(name))
+        packages.setdefault(name, distribution(name))
         for extra in ("", *requirement.extras):
             if (name, extra) not in followed:
                 followed.add((name, extra))
-                wanted += _requirements(found[name], extra)
-    return found
+                wanted += _requirements(packages[name], extra)
+    return packages
 
 
 def _requirements(package: Distribution, extra: str) -> list[Requirement]:

@@ -5,20 +5,23 @@ import logging
 import re
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from paraspark import __version__
-from paraspark.cli.options import parse_settings
+from paraspark.cli import compare
+from paraspark.cli.options import parse
 from paraspark.errors import UserError, quoted
+from paraspark.options import jobs
 from paraspark.progress import log
 
-JOBS = {
-    "arabic_kmeans": "Cluster pairs of sentences with K-means, as in Alian & Awajan's study.",
-    "spanish_voting": "Train Meque et al.'s soft vote on back-translated Spanish pairs.",
-    "train": "Train paraspark's own classifier on labelled pairs.",
-    "score": "Say for each pair whether its two texts mean the same.",
-    "mine": "Find the paraphrases in a corpus, and de-duplicate it.",
-    "prune_cache": "Delete the parts of a --cache that are no longer used.",
+# Each job's options, and the package of the module that has its name and its `main`.
+JOBS: dict[str, tuple[Any, str]] = {
+    "arabic_kmeans": (jobs.ArabicKMeansJob, "studies"),
+    "spanish_voting": (jobs.SpanishVotingJob, "studies"),
+    "train": (jobs.TrainJob, "runs"),
+    "score": (jobs.ScoreJob, "runs"),
+    "mine": (jobs.MineJob, "runs"),
+    "prune_cache": (jobs.PruneCacheJob, "runs"),
 }
 FULL_DISK = re.compile("No space left on device|Disk quota exceeded|DSQuotaExceededException")
 
@@ -32,10 +35,7 @@ def run_job(job: str, arguments: Sequence[str]) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        if job not in JOBS:
-            raise UserError(f"There is no job {quoted(job)}.\n{_usage()}")
-        settings = parse_settings(job, arguments, description=JOBS[job])
-        importlib.import_module(f"paraspark.workflows.{job}").main(settings)
+        _start(job, arguments)
     except UserError as error:
         log.error("Error: %s", error)
         return 2
@@ -49,9 +49,20 @@ def run_job(job: str, arguments: Sequence[str]) -> int:
     return 0
 
 
+def _start(job: str, arguments: Sequence[str]) -> None:
+    if job == jobs.CompareCommand.name:
+        return compare.main(arguments)
+    if job not in JOBS:
+        raise UserError(f"There is no job {quoted(job)}.\n{_usage()}")
+    command, package = JOBS[job]
+    options = parse(command, arguments)
+    importlib.import_module(f"paraspark.{package}.{job}").main(options)
+
+
 def _usage() -> str:
-    jobs = (f"  {job.replace('_', '-'):<16}{about}" for job, about in JOBS.items())
-    return "\n".join(["usage: paraspark JOB [options]", *jobs, "Each job has its own --help."])
+    commands = [jobs.CompareCommand, *(command for command, _ in JOBS.values())]
+    lines = (f"  {command.name.replace('_', '-'):<16}{command.__doc__}" for command in commands)
+    return "\n".join(["usage: paraspark JOB [options]", *lines, "Each job has its own --help."])
 
 
 def main() -> NoReturn:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from paraspark.cli.main import JOBS
-from paraspark.cli.options import parse_settings
+from paraspark.cli.options import parse
 from paraspark.errors import UserError
+from paraspark.options.values import values_of
 from paraspark.progress import log
 
 UNPACKED = "paraspark-environment"
@@ -42,8 +43,8 @@ def with_environment(arguments: Sequence[str], variables: Mapping[str, str]) -> 
     torch = _needs_torch(arguments[place:]) or variables.get("PARASPARK_SHIP_TORCH") == "1"
     from paraspark.cli.environment import packed_environment
 
-    own = f"{packed_environment(torch=torch).as_uri()}#{UNPACKED}"
-    added = ["--archives", ",".join(filter(None, [told.get("spark.archives"), own]))]
+    archive = f"{packed_environment(torch=torch).as_uri()}#{UNPACKED}"
+    added = ["--archives", ",".join(filter(None, [told.get("spark.archives"), archive]))]
     added += ["--conf", f"spark.pyspark.python=./{UNPACKED}/bin/python"]
     if not (told.get("spark.pyspark.driver.python") or variables.get("PYSPARK_DRIVER_PYTHON")):
         added += ["--conf", f"spark.pyspark.driver.python={sys.executable}"]
@@ -77,8 +78,8 @@ def _needs_torch(command: Sequence[str]) -> bool:
     """This also stops at a mistake in the job's options, before anything is packed."""
     if (job := Path(command[0]).stem) not in JOBS:
         return False
-    settings = parse_settings(job, command[1:], description=JOBS[job])
-    return settings.precision == "float32" or settings.device != "cpu"
+    values = values_of(parse(JOBS[job][0], command[1:]))
+    return values.get("precision") == "float32" or values.get("device", "cpu") != "cpu"
 
 
 def main() -> NoReturn:

@@ -13,7 +13,7 @@ from statistics import median_low
 from typing import IO, Any
 
 from paraspark.errors import UserError
-from paraspark.text.normalise import clean
+from paraspark.frozen.v1.normalise import clean
 
 HEAD_ROWS = 30
 # In one column a title looks like data, so only this many rows are taken for one.

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from paraspark.frozen.v1.edits import EDITS
 from paraspark.report import plots
 from paraspark.report.page import (
     METRIC_TITLES,
@@ -13,7 +14,6 @@ from paraspark.report.page import (
     marked_pair,
     metrics_listing,
 )
-from paraspark.text.edits import EDITS
 
 Rows = Sequence[Mapping[str, Any]]
 LARGEST_SIZE = 6

@@ -60,9 +60,9 @@ def _similarities(steps: Sequence[Any], lowest: float) -> Figure:
     first = min(int(lowest * STEPS), STEPS - 1)
     counts: dict[str, Any] = {}
     for verdict, name in VERDICTS.items():
-        if own := [row for row in steps if row["is_paraphrase"] is verdict]:
-            places = [max(row["step"] - first, 0) for row in own]
-            counts[name] = np.bincount(places, [row["count"] for row in own], STEPS - first)
+        if rows := [row for row in steps if row["is_paraphrase"] is verdict]:
+            places = [max(row["step"] - first, 0) for row in rows]
+            counts[name] = np.bincount(places, [row["count"] for row in rows], STEPS - first)
     caption = "Candidate pairs by similarity"
     return plots.histogram(counts, caption, x="Similarity", y="Pairs", start=first / STEPS)
 

@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 import regex
 
-from paraspark.text.edits import changes
-from paraspark.text.normalise import WORD, fold
+from paraspark.frozen.v1.edits import changes
+from paraspark.frozen.v1.normalise import WORD, fold
 
 SHOWN_CHARACTERS = 400
 METRIC_TITLES = {
@@ -87,11 +87,11 @@ def marked_pair(text1: str, text2: str) -> tuple[Passage, Passage]:
     """Both texts, shortened, with the words that differ marked."""
     texts = [passage(text).pieces[0][0] for text in (text1, text2)]
     split = [regex.split(f"({WORD.pattern})", text) for text in texts]
-    found = changes(*([fold(word) for word in pieces[1::2]] for pieces in split))
-    differing = [{word for change in found for word in change[side]} for side in (0, 1)]
+    differences = changes(*([fold(word) for word in pieces[1::2]] for pieces in split))
+    differing = [{word for change in differences for word in change[side]} for side in (0, 1)]
     first, second = (
-        Passage([(piece, i % 2 == 1 and fold(piece) in own) for i, piece in enumerate(pieces)])
-        for pieces, own in zip(split, differing, strict=True)
+        Passage([(piece, i % 2 == 1 and fold(piece) in words) for i, piece in enumerate(pieces)])
+        for pieces, words in zip(split, differing, strict=True)
     )
     return first, second
 

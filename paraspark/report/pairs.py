@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paraspark.evaluation.metrics import Confusion
+from paraspark.frozen.v1.edits import EDITS
 from paraspark.report import plots
 from paraspark.report.page import (
     Figure,
@@ -21,7 +22,6 @@ from paraspark.report.page import (
     marked_pair,
     metrics_listing,
 )
-from paraspark.text.edits import EDITS
 
 STEPS = 100
 CLASSES = {True: "Labelled yes", False: "Labelled no", None: "Pairs without a label"}
@@ -31,14 +31,16 @@ Rows = Sequence[Mapping[str, Any]]
 
 def _by_step(counts: Rows, *truths: bool | None, of: str = "count") -> NDArray[np.float64]:
     """Negative cosines go in the first step."""
-    own = [row for row in counts if row["truth"] in truths]
-    steps = np.array([max(row["step"], 0) for row in own], dtype=int)
-    return np.bincount(steps, [row[of] for row in own], minlength=STEPS).astype(float)
+    rows = [row for row in counts if row["truth"] in truths]
+    steps = np.array([max(row["step"], 0) for row in rows], dtype=int)
+    return np.bincount(steps, [row[of] for row in rows], minlength=STEPS).astype(float)
 
 
 def score_section(counts: Rows, score: str) -> Section:
     classes = {name: _by_step(counts, truth) for truth, name in CLASSES.items()}
-    classes = {name: own.reshape(-1, 2).sum(axis=1) for name, own in classes.items() if own.any()}
+    classes = {
+        name: binned.reshape(-1, 2).sum(axis=1) for name, binned in classes.items() if binned.any()
+    }
     figures = [plots.histogram(classes, f"Pairs by {score}", x=score.capitalize(), y="Pairs")]
     yes, no = _by_step(counts, True), _by_step(counts, False)
     if yes.any() and no.any():
@@ -49,9 +51,9 @@ def score_section(counts: Rows, score: str) -> Section:
 
 
 def _curves(yes: NDArray[np.float64], no: NDArray[np.float64], score: str) -> list[Figure]:
-    found, said = np.cumsum(yes[::-1])[::-1], np.cumsum((yes + no)[::-1])[::-1]
+    hits, said = np.cumsum(yes[::-1])[::-1], np.cumsum((yes + no)[::-1])[::-1]
     cuts = np.flatnonzero(said) / STEPS
-    precision, recall = found[said > 0] / said[said > 0], found[said > 0] / yes.sum()
+    precision, recall = hits[said > 0] / said[said > 0], hits[said > 0] / yes.sum()
     by_cut = {"Precision": (cuts, precision), "Recall": (cuts, recall)}
     return [
         plots.lines(by_cut, "Precision and recall by threshold", x=f"Threshold on {score}"),
@@ -60,7 +62,7 @@ def _curves(yes: NDArray[np.float64], no: NDArray[np.float64], score: str) -> li
 
 
 def _calibration(*by_step: NDArray[np.float64]) -> Figure:
-    yes, no, sums = (own.reshape(10, -1).sum(axis=1) for own in by_step)
+    yes, no, sums = (sums_by_step.reshape(10, -1).sum(axis=1) for sums_by_step in by_step)
     filled = yes + no > 0
     pairs = (yes + no)[filled]
     series = {"The model": (sums[filled] / pairs, yes[filled] / pairs), "Ideal": ([0, 1], [0, 1])}
@@ -72,9 +74,9 @@ def _calibration(*by_step: NDArray[np.float64]) -> Figure:
 def edit_section(counts: Rows, score: str, by_edit: Rows) -> Section:
     rows = []
     for edit in EDITS:
-        own = [row for row in counts if row["edit"] == edit]
-        if pairs := sum(row["count"] for row in own):
-            rows.append([edit, pairs, sum(row["sum"] for row in own) / pairs])
+        of_edit = [row for row in counts if row["edit"] == edit]
+        if pairs := sum(row["count"] for row in of_edit):
+            rows.append([edit, pairs, sum(row["sum"] for row in of_edit) / pairs])
     scored = [metrics_listing(by_edit, "edit", "pairs")] if by_edit else []
     return Section("By edit", [Listing(["Edit", "Pairs", f"Mean {score}"], rows), *scored])
 
@@ -82,11 +84,12 @@ def edit_section(counts: Rows, score: str, by_edit: Rows) -> Section:
 def error_section(matrix: Confusion, errors: Rows) -> Section:
     blocks: list[str | Listing] = [confusion_listing(asdict(matrix), "")]
     for truth, caption in ((True, "Labelled yes, said no"), (False, "Labelled no, said yes")):
-        own = sorted(
+        examples = sorted(
             (e for e in errors if e["truth"] == truth), key=lambda e: e["score"], reverse=not truth
         )
         if rows := [
-            [e["row"], *marked_pair(e["text1"], e["text2"]), e["edit"], e["score"]] for e in own
+            [e["row"], *marked_pair(e["text1"], e["text2"]), e["edit"], e["score"]]
+            for e in examples
         ]:
             headers = ["Row", "First text", "Second text", "Edit", "Probability"]
             blocks.append(

@@ -36,7 +36,7 @@ class OutputFolder:
 
     def refuse_to_hold(self, paths: Sequence[str]) -> None:
         for path in paths:
-            if any(f"{own}/".startswith(f"{self.path}/") for own in (path, real_path(path))):
+            if any(f"{form}/".startswith(f"{self.path}/") for form in (path, real_path(path))):
                 raise UserError(
                     f"--output {shown(self.path)} holds {shown(path)}, which this run needs. "
                     "Choose another folder for the output."

@@ -16,8 +16,10 @@ def require_on_executors(
 ) -> None:
     """Raise the first problem found by a task on each core, or by a single task."""
     tasks = 1 if once else spark.sparkContext.defaultParallelism
-    found = spark.sparkContext.parallelize(range(tasks), tasks).map(lambda _: problem()).collect()
-    for message in filter(None, found):
+    problems = (
+        spark.sparkContext.parallelize(range(tasks), tasks).map(lambda _: problem()).collect()
+    )
+    for message in filter(None, problems):
         raise UserError(f"On an executor: {message}")
 
 

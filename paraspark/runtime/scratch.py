@@ -52,7 +52,10 @@ class Scratch:
             rows.unpersist()
 
     def stream(self, rows: DataFrame) -> Iterator[dict[str, Any]]:
-        """Compute the rows in parallel, then hand them to the driver in order. Needs a folder."""
+        """Compute the rows in parallel, then hand them to the driver in order."""
+        if self._folder is None:
+            self.keep(rows).count()
+            return (row.asDict() for row in rows.toLocalIterator())
         write_and_reopen(rows, path := self._new_path())
         return stored_rows(self._storage, path)
 

@@ -50,6 +50,13 @@ def is_local(spark: SparkSession) -> bool:
     return bool(re.fullmatch(LOCAL_MASTER, spark.sparkContext.master or ""))
 
 
+def use_this_python(spark: SparkSession) -> None:
+    """Workers on this machine would run `python3` from PATH, which may lack the packages."""
+    chosen = os.environ.get("PYSPARK_PYTHON") or spark.conf.get("spark.pyspark.python", None)
+    if is_local(spark) and not chosen:
+        spark.sparkContext.pythonExec = sys.executable
+
+
 def _start(job: str) -> SparkSession:
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # No spark-submit has started a JVM for us.
         check_java()

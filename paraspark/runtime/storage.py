@@ -116,13 +116,13 @@ class Storage:
 
     def files(self, folder: str, *, skip: tuple[str, ...] = ()) -> list[Entry]:
         """All files below a folder, but not in the subfolders whose names start with `skip`."""
-        found = []
+        entries = []
         for child in self.children(folder):
             if not child.is_folder:
-                found.append(child)
+                entries.append(child)
             elif not child.name.startswith(skip):
-                found += self.files(child.path, skip=skip)
-        return found
+                entries += self.files(child.path, skip=skip)
+        return entries
 
     def glob(self, pattern: str) -> list[Entry]:
         system, hadoop_path = self._open(pattern)

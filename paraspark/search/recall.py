@@ -29,7 +29,7 @@ def probes_for(target: float, queries: Integers, ranks: Integers) -> int:
     return int(probes if len(pairs) >= TELLING_QUERIES else max(probes, SAFE_PROBES))
 
 
-def _cautious_share(found: NDArray[np.number], pairs: Integers) -> float:
+def _cautious_share(hits: NDArray[np.number], pairs: Integers) -> float:
     """A query's pairs are found or missed together, so the error is taken over queries."""
-    share = found.sum() / pairs.sum()
-    return float(share - 2 * math.sqrt(((found - share * pairs) ** 2).sum()) / pairs.sum())
+    share = hits.sum() / pairs.sum()
+    return float(share - 2 * math.sqrt(((hits - share * pairs) ** 2).sum()) / pairs.sum())

@@ -16,7 +16,7 @@ TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
-class Wanted:
+class NeighbourLimits:
     """For each query, its best `count` members at or above `similarity`. Of equals, the earliest.
 
     In a search of a corpus against `itself`, a query is not its own neighbour.
@@ -37,15 +37,15 @@ class Shard:
         self._spans = list(zip(starts, [*starts[1:], len(ids)], strict=True))
 
     def search(
-        self, ids: Integers, reach: Integers, vectors: Matrix, wanted: Wanted
+        self, ids: Integers, reach: Integers, vectors: Matrix, limits: NeighbourLimits
     ) -> Iterator[dict[str, NDArray[np.generic]]]:
         """Columns `query`, `member`, `similarity` and the member's `cluster`."""
         visited = self._centres.nearness(vectors, self._clusters) >= reach[:, None]
-        for block in _blocks(visited.sum(axis=1) * wanted.count):
-            found = list(self._candidates(ids[block], vectors[block], visited[block], wanted))
-            if found:
-                queries, members, similarity = map(np.concatenate, zip(*found, strict=True))
-                best = _best(queries, similarity, self._ids[members], wanted.count)
+        for block in _blocks(visited.sum(axis=1) * limits.count):
+            candidates = list(self._candidates(ids[block], vectors[block], visited[block], limits))
+            if candidates:
+                queries, members, similarity = map(np.concatenate, zip(*candidates, strict=True))
+                best = _best(queries, similarity, self._ids[members], limits.count)
                 yield {
                     "query": queries[best],
                     "member": self._ids[members[best]],
@@ -54,7 +54,7 @@ class Shard:
                 }
 
     def _candidates(
-        self, ids: Integers, vectors: Matrix, visited: NDArray[np.bool_], wanted: Wanted
+        self, ids: Integers, vectors: Matrix, visited: NDArray[np.bool_], limits: NeighbourLimits
     ) -> Iterator[tuple[Integers, Integers, Doubles]]:
         """The best of each cluster: queries' ids, members' places, and their cosines.
 
@@ -64,8 +64,8 @@ class Shard:
         for visitors, (start, end) in zip(visited.T, self._spans, strict=True):
             rows, step = np.flatnonzero(visitors), max(1, BLOCK_PRODUCTS // (end - start))
             for block in (rows[i : i + step] for i in range(0, len(rows), step)):
-                near = vectors[block] @ self._vectors[start:end].T >= wanted.similarity - TOLERANCE
-                if wanted.itself:
+                near = vectors[block] @ self._vectors[start:end].T >= limits.similarity - TOLERANCE
+                if limits.itself:
                     near[_same(ids[block], self._ids[start:end])] = False
                 asking = block[near.any(axis=1)]
                 if not len(asking):
@@ -75,9 +75,9 @@ class Shard:
                     self._fine[members] if len(members) < end - start else self._fine[start:end]
                 )
                 cosines = cosines_between(queries[asking], others)
-                if wanted.itself:
+                if limits.itself:
                     cosines[_same(ids[asking], self._ids[members])] = -1
-                across, down = _highest(cosines, wanted.count, wanted.similarity)
+                across, down = _highest(cosines, limits.count, limits.similarity)
                 yield ids[asking[across]], members[down], cosines[across, down]
 
 

@@ -31,14 +31,15 @@ FORMAT = "v1"
 FINISHED = "_finished"
 KINDS = ("embeddings", "translations")
 SEGMENT = re.compile(r"\d{8}T\d{6}-[0-9a-f]{12}")
+DAY_SECONDS = 86_400
 # An unfinished segment younger than this may belong to a run that is still at work.
-ABANDONED_SECONDS = 86_400
+ABANDONED_SECONDS = DAY_SECONDS
 
 Step = Callable[[DataFrame], DataFrame]
 
 
 @dataclass(frozen=True)
-class Looked:
+class CacheHits:
     """`rows` has `key` and the results. `computed` of the `texts` were not in the cache."""
 
     rows: DataFrame
@@ -67,7 +68,7 @@ class TextCache:
 
     def look_up(
         self, texts: DataFrame, compute: Step, *, kind: str, maker: str, columns: str, chunk: int
-    ) -> Looked:
+    ) -> CacheHits:
         """Results for the distinct `key` and `text` of `texts`.
 
         `compute` turns the missing ones into rows of `key` and `columns` (a schema), `chunk`
@@ -81,25 +82,26 @@ class TextCache:
             newest = stored.groupBy("key").agg(F.max("segment").alias("segment"))
             texts = texts.join(newest, on="key", how="left")
         texts = self.scratch.keep(texts)
-        counts = {
-            row[0]: row[1] for row in texts.groupBy("segment").count().collect()
-        }  # One for each segment.
+        # A row for each segment.
+        counts: dict[str | None, int] = dict(texts.groupBy("segment").count().collect())
         missing = counts.pop(None, 0)
-        found = [texts.sparkSession.createDataFrame([], f"key binary, {columns}")]
+        parts = [texts.sparkSession.createDataFrame([], f"key binary, {columns}")]
         if stored is not None and counts:
             for segment in counts:
                 self.storage.touch(f"{folder}/{segment}/{FINISHED}")
             hits = texts.select("key", "segment").dropna()
-            found = [stored.join(hits, on=["key", "segment"], how="semi").drop("segment")]
+            parts = [stored.join(hits, on=["key", "segment"], how="semi").drop("segment")]
             note(f"{sum(counts.values()):,} from the cache, {missing:,} new")
         new = texts.where(F.col("segment").isNull()).drop("segment")
         chunks = math.ceil(missing / chunk) if self.root else min(missing, 1)
         for number in range(chunks):
-            own = new.where(F.pmod(F.xxhash64("key"), F.lit(chunks)) == number)
-            results = compute(balanced(own, math.ceil(missing / chunks)))
-            found.append(self._append(results, folder) if self.root else self.scratch.keep(results))
-        used = found if counts or not missing else found[1:]
-        return Looked(reduce(DataFrame.unionByName, used), missing + sum(counts.values()), missing)
+            share = new.where(F.pmod(F.xxhash64("key"), F.lit(chunks)) == number)
+            results = compute(balanced(share, math.ceil(missing / chunks)))
+            parts.append(self._append(results, folder) if self.root else self.scratch.keep(results))
+        used = parts if counts or not missing else parts[1:]
+        return CacheHits(
+            reduce(DataFrame.unionByName, used), missing + sum(counts.values()), missing
+        )
 
     def _stored(self, texts: DataFrame, folder: str, columns: str) -> DataFrame | None:
         whole = [s.path for s in self.storage.children(folder) if s.is_folder and self._is_whole(s)]

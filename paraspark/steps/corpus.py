@@ -6,7 +6,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.runtime.scratch import Scratch
-from paraspark.steps.texts import OK, key_of, masked, status_of
+from paraspark.steps.texts import Rewrite, key_of, rewritten, status_of
+from paraspark.text.status import OK
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,12 @@ class Corpus:
         ids: Column,
         *,
         scratch: Scratch,
-        mask: bool,
+        rewrite: Rewrite | None,
         merit: Column | None = None,
     ) -> "Corpus":
         """The row with the highest `merit` is the strongest, and of equals the earliest."""
         status = status_of(text)
-        usable = F.when(status == OK, masked(text) if mask else text)
+        usable = rewritten(F.when(status == OK, text), rewrite)
         weakness = F.lit(0) if merit is None else F.coalesce(-merit, F.lit(float("inf")))
         rows = scratch.keep(
             rows.select(

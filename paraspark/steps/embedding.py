@@ -6,21 +6,21 @@ from importlib import import_module
 from importlib.util import find_spec
 
 import pandas as pd
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 
+from paraspark.frozen.v1.packing import pack
 from paraspark.runtime.probing import require_on_executors
-from paraspark.runtime.shipping import ShippedFolder, ship_folder
-from paraspark.steps.cache import Looked, TextCache
+from paraspark.runtime.shipping import ship_folder
+from paraspark.steps.cache import CacheHits, TextCache
 from paraspark.steps.texts import cores, threads_per_task
 from paraspark.vectors.encoder import load_encoder
 from paraspark.vectors.encoder_files import EncoderFiles
-from paraspark.vectors.packing import pack
 
 COLUMNS = "vector binary, truncated boolean"
 CHUNK_PER_CORE = 25_000
 
 
-def embeddings_of(texts: DataFrame, *, encoder: EncoderFiles, cache: TextCache) -> Looked:
+def embeddings_of(texts: DataFrame, *, encoder: EncoderFiles, cache: TextCache) -> CacheHits:
     """`key`, `vector` (a packed unit vector) and `truncated` for each `key` and `text`."""
     if encoder.precision == "float32":
         require_on_executors(texts.sparkSession, partial(_torch_problem, encoder.device))
@@ -34,12 +34,8 @@ def embeddings_of(texts: DataFrame, *, encoder: EncoderFiles, cache: TextCache) 
     )
 
 
-def ship_encoder(spark: SparkSession, encoder: EncoderFiles) -> ShippedFolder:
-    return ship_folder(spark, encoder.folder, key=encoder.key)
-
-
 def _encoded(texts: DataFrame, *, encoder: EncoderFiles) -> DataFrame:
-    folder = ship_encoder(texts.sparkSession, encoder)
+    folder = ship_folder(texts.sparkSession, encoder.folder, key=encoder.key)
     runtime = encoder.precision, encoder.device, threads_per_task(texts)
 
     def encode(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:

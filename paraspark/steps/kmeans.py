@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.vectors.packing import unpack
+from paraspark.frozen.v1.packing import unpack
 
 SEEDING_SAMPLE = 20_000
 MAX_ITERATIONS = 100

@@ -13,7 +13,7 @@ from paraspark.search.centres import Centres
 from paraspark.search.grid import Integers, Matrix
 from paraspark.search.plan import Plan, Shards, visits_of
 from paraspark.search.recall import TELLING_QUERIES, probes_for
-from paraspark.search.shard import Wanted
+from paraspark.search.shard import NeighbourLimits
 from paraspark.steps.kmeans import fit_centres
 from paraspark.steps.search import as_matrix, nearest
 from paraspark.steps.texts import cores
@@ -41,7 +41,7 @@ class Points:
 
 @dataclass(frozen=True)
 class Neighbours:
-    """`rows` has `query`, `member` and `similarity`. `capped` queries had more than were wanted.
+    """`rows` has `query`, `member` and `similarity`. `capped` queries had more than the limit.
 
     `recall` is from `sample_pairs` true pairs. It is None if the sample had none.
     """
@@ -62,7 +62,7 @@ class Neighbours:
 class Search:
     queries: Points
     members: Points
-    wanted: Wanted
+    limits: NeighbourLimits
     scratch: Scratch
     seed: int = 0
 
@@ -86,7 +86,7 @@ class Search:
         for size in SAMPLES:
             sample = self.scratch.keep(self.queries.sample(size, self.seed + 1))
             exact = self._plan(shards, len(centres), np.full(len(centres), size))
-            truth = self.scratch.keep(nearest(sample, self.members.rows, exact, self.wanted))
+            truth = self.scratch.keep(nearest(sample, self.members.rows, exact, self.limits))
             chooses = F.pmod(F.xxhash64("query", F.lit(self.seed + 2)), F.lit(2)) == 0
             # At most `count` rows for each query of the sample.
             choosing = truth.where(chooses).select("query", "cluster").toArrow()
@@ -100,12 +100,12 @@ class Search:
             probes = min(probes, len(centres))
             note(f"Searching each text's nearest {probes:,} of {len(centres):,} clusters")
             visits = visits_of(centres, vectors, probes) * self.queries.count
-            found, ranked = self._search(self._plan(shards, probes, visits))
-            if found.is_exact:
-                return found
+            neighbours, ranked = self._search(self._plan(shards, probes, visits))
+            if neighbours.is_exact:
+                return neighbours
             recall, pairs = self._recall(truth.where(~chooses), ranked)
             if recall is None or recall >= target:
-                return replace(found, recall=recall, sample_pairs=pairs)
+                return replace(neighbours, recall=recall, sample_pairs=pairs)
             note(f"Search recall {recall:.3f} is short of {target:g}")
             probes *= 2
 
@@ -122,26 +122,26 @@ class Search:
 
     def _search(self, plan: Plan) -> tuple[Neighbours, DataFrame]:
         """Also returns the neighbours with their `rank`."""
-        one_more = replace(self.wanted, count=self.wanted.count + 1)  # It tells who hit the cap.
-        found = self.scratch.keep(nearest(self.queries.rows, self.members.rows, plan, one_more))
-        capped = found.where(F.col("rank") == one_more.count).count()
-        ranked = found.where(F.col("rank") < one_more.count)
+        one_more = replace(self.limits, count=self.limits.count + 1)  # It tells who hit the cap.
+        best = self.scratch.keep(nearest(self.queries.rows, self.members.rows, plan, one_more))
+        capped = best.where(F.col("rank") == one_more.count).count()
+        ranked = best.where(F.col("rank") < one_more.count)
         rows = ranked.select("query", "member", "similarity")
         return Neighbours(rows, capped, len(plan.shards.centres), plan.probes), ranked
 
     def _recall(self, truth: DataFrame, ranked: DataFrame) -> tuple[float | None, int]:
         """The share of the true pairs that were found, from either end, and their number."""
-        found = ranked.select("query", "member")
+        retrieved = ranked.select("query", "member")
         truth = truth.withColumn("weight", F.lit(1.0))
-        if self.wanted.itself:
-            found = found.union(found.select("member", "query")).distinct()
+        if self.limits.itself:
+            retrieved = retrieved.union(retrieved.select("member", "query")).distinct()
             # A pair is twice as likely to be sampled if each text is among the other's best.
-            last = ranked.where(F.col("rank") == self.wanted.count)
+            last = ranked.where(F.col("rank") == self.limits.count)
             last = last.select(F.col("query").alias("member"), F.col("similarity").alias("last"))
             one_way = F.col("similarity") < F.col("last")
             truth = truth.join(last, on="member", how="left")
             truth = truth.withColumn("weight", F.when(one_way, 1.0).otherwise(0.5))
-        marked = found.withColumn("found", F.lit(1))
+        marked = retrieved.withColumn("found", F.lit(1))
         hits = F.sum(F.col("weight") * F.coalesce("found", F.lit(0)))
         checked = truth.join(marked, on=["query", "member"], how="left")
         recall, pairs = checked.agg(F.try_divide(hits, F.sum("weight")), F.count("*")).collect()[0]

@@ -11,14 +11,16 @@ from pyspark.sql import functions as F
 
 from paraspark.search.grid import Integers, Matrix
 from paraspark.search.plan import Plan
-from paraspark.search.shard import Shard, Wanted
+from paraspark.search.shard import NeighbourLimits, Shard
 
 # `place` is a member's cluster, or a query's reach.
 ROUTED = "task int, is_query boolean, id bigint, place bigint, vector binary"
 FOUND = "query bigint, member bigint, similarity double, cluster bigint"
 
 
-def nearest(queries: DataFrame, members: DataFrame, plan: Plan, wanted: Wanted) -> DataFrame:
+def nearest(
+    queries: DataFrame, members: DataFrame, plan: Plan, limits: NeighbourLimits
+) -> DataFrame:
     """`query`, `member`, `similarity`, the member's `cluster`, and `rank`, from 1 for the best."""
     shared = queries.sparkSession.sparkContext.broadcast(plan)
 
@@ -36,14 +38,14 @@ def nearest(queries: DataFrame, members: DataFrame, plan: Plan, wanted: Wanted) 
         shard = Shard(shared.value.shards.centres, *_arrays(pa.concat_batches(held)))
         held.clear()
         for asked in chain([batch.slice(count)], batches):
-            yield from map(pa.record_batch, shard.search(*_arrays(asked), wanted))
+            yield from map(pa.record_batch, shard.search(*_arrays(asked), limits))
 
     routed = _routed(members, shared, is_query=False).union(_routed(queries, shared, is_query=True))
     tasks = routed.repartitionById(plan.tasks, "task").sortWithinPartitions("is_query")
-    found = tasks.drop("task").mapInArrow(search, FOUND)
+    candidates = tasks.drop("task").mapInArrow(search, FOUND)
     best_first = Window.partitionBy("query").orderBy(F.desc("similarity"), "member")
-    ranked = found.withColumn("rank", F.row_number().over(best_first))
-    return ranked.where(F.col("rank") <= wanted.count)
+    ranked = candidates.withColumn("rank", F.row_number().over(best_first))
+    return ranked.where(F.col("rank") <= limits.count)
 
 
 def _routed(points: DataFrame, plan: Broadcast[Plan], *, is_query: bool) -> DataFrame:

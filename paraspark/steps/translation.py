@@ -7,17 +7,18 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from paraspark.digests import versioned
 from paraspark.errors import UserError
 from paraspark.runtime.probing import require_on_executors
 from paraspark.steps.cache import TextCache
 from paraspark.steps.texts import cores, key_of
-from paraspark.text.normalise import clean
+from paraspark.text.cleaning import CLEANING_VERSION, clean
 from paraspark.translation.translator import Translator
 
 COLUMN = "translation string"
 
 
-class BackTranslation:
+class RoundTrips:
     """`count` is how many translations were asked for, not being in the cache."""
 
     def __init__(self, translator: Translator, cache: TextCache, *, checked: bool) -> None:
@@ -25,7 +26,7 @@ class BackTranslation:
         self._suspect = not checked
         self.count = 0
 
-    def round_trips(self, texts: DataFrame, pivot: str) -> DataFrame:
+    def through(self, texts: DataFrame, pivot: str) -> DataFrame:
         """`key`, `there` (in the pivot language) and `back` (in Spanish again) for each `key` and
         `text`. A text that fails has no row, and so is tried again by the next run."""
         out = self._translate(texts, "es", pivot).withColumnRenamed("translation", "there")
@@ -35,18 +36,18 @@ class BackTranslation:
         return out.join(home, on="there_key", how="inner").drop("there_key")
 
     def _translate(self, texts: DataFrame, source: str, target: str) -> DataFrame:
-        found = self._cache.look_up(
+        hits = self._cache.look_up(
             texts,
             partial(self._compute, source=source, target=target),
             kind="translations",
-            maker=f"{self._translator.key}-{source}-{target}",
+            maker=versioned(f"{self._translator.key}-{source}-{target}", cleaning=CLEANING_VERSION),
             columns=COLUMN,
             chunk=self._translator.chunk,
         )
-        self.count += found.computed
-        if found.computed:
+        self.count += hits.computed
+        if hits.computed:
             self._check(texts)
-        return found.rows
+        return hits.rows
 
     def _compute(self, texts: DataFrame, *, source: str, target: str) -> DataFrame:
         self._check(texts)
@@ -55,8 +56,8 @@ class BackTranslation:
         def translate(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             for batch in batches:
                 cleaned = [clean(text) for text in batch["text"]]
-                found = translator.translate(cleaned, source, target, tasks=tasks)
-                yield batch[["key"]].assign(translation=found)
+                translations = translator.translate(cleaned, source, target, tasks=tasks)
+                yield batch[["key"]].assign(translation=translations)
 
         results = self._cache.scratch.keep(texts.mapInPandas(translate, f"key binary, {COLUMN}"))
         self._suspect = not results.where(F.col("translation").isNull()).isEmpty()

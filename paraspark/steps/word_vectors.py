@@ -9,9 +9,9 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from paraspark.frozen.v1.normalise import words
+from paraspark.frozen.v1.packing import pack
 from paraspark.text.aravec import lookup_words
-from paraspark.text.normalise import words
-from paraspark.vectors.packing import pack
 from paraspark.vectors.word2vec import train_word2vec
 from paraspark.vectors.word_vectors import WordVectors, inverse_document_frequency
 

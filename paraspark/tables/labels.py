@@ -9,11 +9,11 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError, listed, quoted
+from paraspark.frozen.v1.normalise import fold
+from paraspark.options.files import LabelOptions, RaterOptions, RatingOptions
 from paraspark.progress import note
-from paraspark.settings import Settings
 from paraspark.tables.numbers import numbers_in
 from paraspark.tables.table import Table
-from paraspark.text.normalise import fold
 
 # "parahrase" is the Arabic benchmark's own spelling.
 USUAL_LABELS = ("label", "paraphrase", "parahrase", "is_paraphrase", "is_duplicate", "etiqueta")
@@ -32,19 +32,21 @@ class Labels:
 
 
 def read_labels(
-    table: Table, settings: Settings, warn: Callable[[str], None], *, texts: Sequence[str] = ()
+    table: Table, options: LabelOptions, warn: Callable[[str], None], *, texts: Sequence[str] = ()
 ) -> Labels:
     """Check every label that the input allows and the job takes."""
-    if settings.no_labels:
+    if options.no_labels:
         return Labels({})
-    targets = {"paraphrase": _paraphrase(table, settings, warn, texts)}
-    if "similar" in settings.as_dict():
-        targets["similarity-majority"] = _majority(table, settings)
-    rating = numbers_in(table, settings.rating, option="--rating") if settings.rating else None
-    if settings.scale:
+    targets = {"paraphrase": _paraphrase(table, options, warn, texts)}
+    rating = None
+    if isinstance(options, RaterOptions):
+        targets["similarity-majority"] = _majority(table, options)
+    if isinstance(options, RatingOptions) and options.rating:
+        rating = numbers_in(table, options.rating, option="--rating")
+    if isinstance(options, RaterOptions) and options.scale:
         if rating is None:
             raise UserError("--scale needs --rating, the column that it describes.")
-        low, high = settings.scale
+        low, high = options.scale
         if off := table.rows.where(~rating.between(low, high)).count():
             warn(f"{off:,} rating(s) lie off the scale {low:g} to {high:g}; they count as given.")
         targets["similarity-threshold"] = rating >= (low + high) / 2
@@ -59,40 +61,40 @@ def _usual_label(table: Table, texts: Sequence[str]) -> str | None:
 
 
 def _paraphrase(
-    table: Table, settings: Settings, warn: Callable[[str], None], texts: Sequence[str]
+    table: Table, options: LabelOptions, warn: Callable[[str], None], texts: Sequence[str]
 ) -> Column | None:
-    named = settings.label and table.column(settings.label, option="--label")
+    named = options.label and table.column(options.label, option="--label")
     column = named or _usual_label(table, texts)
     if column is None:
-        if settings.positive:
+        if options.positive:
             raise table.missing("no label column for --positive", "Name it with --label.")
         return None
     name = quoted(table.names[column])
     note(f"The paraphrase label is {name}.")
-    if settings.positive is None:
+    if options.positive is None:
         advice = "Say which value means paraphrase with --positive, or use --no-labels."
         return _yes_or_no(table, column, advice)
     values = _values(table, column)
-    yes = [raw for raw, value in values.items() if value == _plain(settings.positive)]
+    yes = [raw for raw, value in values.items() if value == _plain(options.positive)]
     no = [raw for raw in values if raw not in yes]
     several = len({values[raw] for raw in no}) > 1
     if several and not yes:
-        positive = quoted(settings.positive)
+        positive = quoted(options.positive)
         raise UserError(f"--positive {positive} is never in {name}, which holds: {listed(values)}.")
     if several or (no and not yes):
         warn(f"In {name}, each of these counts as no paraphrase: {listed(no)}.")
     return _boolean(table, column, yes, no)
 
 
-def _majority(table: Table, settings: Settings) -> Column | None:
+def _majority(table: Table, options: RaterOptions) -> Column | None:
     advice = "Similarity is 1/0, true/false, yes/no or s/ns."
-    if settings.votes:
-        columns = [table.column(n.strip(), option="--votes") for n in settings.votes.split(",")]
+    if options.votes:
+        columns = [table.column(n.strip(), option="--votes") for n in options.votes.split(",")]
         votes = [_yes_or_no(table, column, advice, "s", "ns") for column in columns]
         lead = reduce(operator.add, (F.when(v, 1).when(~v, -1).otherwise(0) for v in votes))
         return F.when(F.coalesce(*votes).isNotNull(), lead > 0)
-    if settings.similar:
-        column = table.column(settings.similar, option="--similar")
+    if options.similar:
+        column = table.column(options.similar, option="--similar")
         return _yes_or_no(table, column, advice, "s", "ns")
     usual = table.find(USUAL_SIMILAR)
     if usual is None:
@@ -116,13 +118,13 @@ def _plain(value: str) -> str:
 
 def _values(table: Table, column: str) -> dict[str, str]:
     """The column's labels as written, each with its plain spelling."""
-    found = table.rows.select(table.text(column)).distinct().head(MAX_LABEL_VALUES + 1)
-    if len(found) > MAX_LABEL_VALUES:
+    distinct = table.rows.select(table.text(column)).distinct().head(MAX_LABEL_VALUES + 1)
+    if len(distinct) > MAX_LABEL_VALUES:
         raise UserError(
             f"{quoted(table.names[column])} has over {MAX_LABEL_VALUES} different values, so it "
             "is no label. Name another column, or use --no-labels."
         )
-    values = {raw: _plain(raw) for raw in sorted(raw for (raw,) in found if raw)}
+    values = {raw: _plain(raw) for raw in sorted(raw for (raw,) in distinct if raw)}
     return {raw: value for raw, value in values.items() if value not in ("", "nan")}
 
 

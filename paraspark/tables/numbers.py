@@ -23,7 +23,7 @@ def merit_in(table: Table, wanted: str, *, option: str) -> Column:
     """The column's numbers, or its dates as seconds."""
     column = table.column(wanted, option=option)
     text = _plain(table, column)
-    kinds = [F.bool_or(own) for own in (text.rlike(DATE), _shows_decimal_comma(text))]
+    kinds = [F.bool_or(sign) for sign in (text.rlike(DATE), _shows_decimal_comma(text))]
     has_dates, has_decimal_commas = table.rows.agg(*kinds).collect()[0]
     seconds = F.when(text.rlike(DATE), text.try_cast("timestamp").cast("double"))
     valid = seconds.isNotNull() if has_dates else text.rlike(NUMBER)

@@ -10,9 +10,10 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError
+from paraspark.formats.header import numbered
 from paraspark.runtime.storage import Storage, java_reason, literal, shown
 from paraspark.tables.sources import Source
-from paraspark.tables.table import Table, numbered
+from paraspark.tables.table import Table
 
 
 def read_parquet(spark: SparkSession, storage: Storage, source: Source) -> Table:
@@ -46,4 +47,4 @@ def read_parquet(spark: SparkSession, storage: Storage, source: Source) -> Table
         "map<string, bigint>",
     )
     rows = placed.select((offsets[F.col("file")] + F.col("place")).alias("row"), *names)
-    return Table(source.name, rows, names, starts[-1])
+    return Table(source.name, names, rows, starts[-1])

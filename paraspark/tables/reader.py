@@ -15,13 +15,14 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from paraspark.errors import UserError, listed, quoted
 from paraspark.formats.delimited import read_delimited, read_lines
+from paraspark.formats.header import numbered
 from paraspark.formats.json_lines import Keys
 from paraspark.formats.records import Grid, Layout, Record, column_key
 from paraspark.progress import note
 from paraspark.runtime.storage import Storage, literal, shown
 from paraspark.tables.parquet import read_parquet
 from paraspark.tables.sources import Source, format_of
-from paraspark.tables.table import Table, numbered
+from paraspark.tables.table import Table
 
 PART_ROWS = 50_000
 PART_CHARACTERS = 8_000_000
@@ -89,7 +90,7 @@ class Reader:
                     note(f"{file.name}: skipped {grid.title_rows} row(s) above the table")
                 if rows is None and grid.names:
                     names, rows = grid.names, self._parts_for(grid)
-                    unused = {i for i, own in enumerate(names) if not own.strip()}
+                    unused = {i for i, title in enumerate(names) if not title.strip()}
                 order = _ordering(grid.names, names, name)
                 for record in grid.records:
                     if record.fault or rows is None:
@@ -101,9 +102,11 @@ class Reader:
         if rows is None:
             raise UserError(f"{source.name} is empty: it has no header and no rows.")
         # Spreadsheets pad a table with columns that have neither a name nor a value.
-        kept = {c: own for i, (c, own) in enumerate(numbered(names).items()) if i not in unused}
+        kept = {c: title for i, (c, title) in enumerate(numbered(names).items()) if i not in unused}
         staged = rows.close(self.spark).select("row", *kept)
-        table = Table(source.name, staged, kept, rows.count, rejected.count, keys is None)
+        table = Table(
+            source.name, kept, staged, rows.count, rejected.count, may_lack_header=not keys
+        )
         return table, rejected.close(self.spark) if rejected.count else None
 
     def _parser(self, kind: str | None) -> Parser:
@@ -137,13 +140,13 @@ class Reader:
         return name, record.line, record.fault, raw
 
 
-def _ordering(own: list[str], first: list[str], name: str) -> Callable[[Record], Sequence[Any]]:
+def _ordering(titles: list[str], first: list[str], name: str) -> Callable[[Record], Sequence[Any]]:
     """Puts a file's cells in the first file's order. Either may be padded with empty columns."""
-    own_keys, first_keys = _keys(own), _keys(first)
-    if not own or own_keys == first_keys:
+    own_keys, first_keys = _keys(titles), _keys(first)
+    if not titles or own_keys == first_keys:
         return lambda record: record.cells
     mismatch = UserError(
-        f"{name} has the columns {listed(numbered(own).values())}, but the first file has "
+        f"{name} has the columns {listed(numbered(titles).values())}, but the first file has "
         f"{listed(numbered(first).values())}. Files read together need the same columns."
     )
     if any(key for key, _ in set(own_keys) ^ set(first_keys)) or not any(first):

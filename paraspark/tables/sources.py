@@ -41,14 +41,14 @@ def find_source(storage: Storage, given: str) -> Source:
     if not matches:
         garbled = " Its letters were lost on the way: set LC_ALL=C.UTF-8." * ("\ufffd" in given)
         raise UserError(f"There is no file or folder {shown(path)}.{garbled}")
-    found = []
+    entries = []
     for match in matches:
-        found += storage.files(match.path, skip=(".", "_")) if match.is_folder else [match]
+        entries += storage.files(match.path, skip=(".", "_")) if match.is_folder else [match]
     if not exact or exact.is_folder:  # "~$" starts the lock file of a workbook that is open.
-        found = [file for file in found if not file.name.startswith((".", "~$", "_SUCCESS"))]
-    if arriving := [file.name for file in found if file.name.endswith("._COPYING_")]:
+        entries = [file for file in entries if not file.name.startswith((".", "~$", "_SUCCESS"))]
+    if arriving := [file.name for file in entries if file.name.endswith("._COPYING_")]:
         raise UserError(f"{given} is still being written ({listed(arriving, 3)}). Try again later.")
-    files = [file for file in found if format_of(file)]
+    files = [file for file in entries if format_of(file)]
     if not files:
         raise UserError(f"Nothing at {given} has an ending that paraspark reads: {SUPPORTED}.")
     kinds = {format_of(file) for file in files}
@@ -57,4 +57,4 @@ def find_source(storage: Storage, given: str) -> Source:
             f"{given} mixes formats ({listed((file.name for file in files), 5)}). "
             "Pick one with a glob, such as 'folder/*.csv'."
         )
-    return Source(given, path, files, [file.name for file in found if not format_of(file)])
+    return Source(given, path, files, [file.name for file in entries if not format_of(file)])

@@ -39,10 +39,10 @@ class Writer:
     ) -> DataFrame:
         """Write the input's columns, `row` and `results`, and return those same columns."""
         results = ["row", *results]
-        own = table.output_names(results)
-        ordered = in_row_order(rows.select(*own, *results), table.count)
+        inputs = table.output_names(results)
+        ordered = in_row_order(rows.select(*inputs, *results), table.count)
         ordered = ordered.sortWithinPartitions("row", *then_by)
-        return self.write(name, ordered.toDF(*own.values(), *results)).toDF(*own, *results)
+        return self.write(name, ordered.toDF(*inputs.values(), *results)).toDF(*inputs, *results)
 
     def write(self, name: str, rows: DataFrame) -> DataFrame:
         """Write a table as it stands, and return it as read back."""

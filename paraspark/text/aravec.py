@@ -2,7 +2,7 @@
 
 import re
 
-from paraspark.text.normalise import WORD, bare, fold
+from paraspark.frozen.v1.normalise import WORD, bare, fold
 
 JOINS_NEXT_WORD = ("و", "يا")
 AS_ARAVEC = str.maketrans("أإآةى", "اااهي")
@@ -10,15 +10,15 @@ AS_ARAVEC = str.maketrans("أإآةى", "اااهي")
 
 def lookup_words(text: str) -> list[str]:
     """Words as written, without diacritics. A lone waw or "ya" joins the next, as in AraVec."""
-    found: list[str] = []
+    words: list[str] = []
     prefix = ""
     for word in WORD.findall(bare(text)):
         if word in JOINS_NEXT_WORD:
             prefix += word
         else:
-            found.append(prefix + word)
+            words.append(prefix + word)
             prefix = ""
-    return [*found, prefix] if prefix else found
+    return [*words, prefix] if prefix else words
 
 
 def aravec_spelling(word: str) -> str:

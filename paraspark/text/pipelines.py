@@ -1,18 +1,14 @@
-"""spaCy pipelines: finding one on the driver, and reading texts with it on executors."""
+"""spaCy pipelines: finding one, and checking it."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from paraspark.errors import UserError
-from paraspark.text.normalise import WORD, fold
 
 SPANISH = ("es_core_news_lg", "es_core_news_md")
-UNUSED = ["ner", "lemmatizer", "attribute_ruler", "morphologizer", "tagger", "senter"]
 NO_SPACY = "spaCy is not installed. Install it with: pip install 'spacy>=3.8,<4'"
 
 
@@ -60,25 +56,3 @@ def _checked(folder: Path, source: str, language: str, parser: bool) -> Pipeline
             f"{pipeline.name} lacks word vectors or a parser. Use an md or lg pipeline."
         )
     return pipeline
-
-
-@lru_cache(maxsize=2)
-def load_pipeline(folder: Path) -> Any:
-    import spacy
-
-    return spacy.load(folder, exclude=UNUSED)
-
-
-def syntactic_ngrams(document: Any, length: int) -> list[str]:
-    """The downward paths of that many words in the dependency tree.
-
-    A text too short to have any stands for itself, so that it still matches its own copy.
-    """
-    paths = []
-    for token in document:
-        path = [token]
-        while len(path) < length and path[0].head.i != path[0].i:
-            path.insert(0, path[0].head)
-        if len(path) == length and all(WORD.search(step.text) for step in path):
-            paths.append(" ".join(fold(step.text) for step in path))
-    return paths or [" ".join(WORD.findall(fold(document.text)))]

@@ -98,10 +98,10 @@ class Apertium:
                 with suppress(ProcessLookupError):  # Only the whole group's end stops a pipeline.
                     os.killpg(process.pid, signal.SIGKILL)
                 raise
-        found = [record for record in output.decode().split("\0") if record.strip()]
-        if process.returncode or len(found) != len(records):
+        answers = [record for record in output.decode().split("\0") if record.strip()]
+        if process.returncode or len(answers) != len(records):
             raise ValueError("Apertium failed, or lost a record.")
-        return found
+        return answers
 
 
 def _mode_file(mode: str) -> Path:
@@ -127,5 +127,5 @@ def _unwrapped(record: str, number: int) -> str:
     text, mark, rest = record.rpartition(f"[][#{number}]")
     if not mark or rest.strip(" ."):
         raise ValueError("Apertium moved a record's id.")
-    plain = re.sub(r"\\(.)|\[(~)\]", lambda found: found[1] or found[2], text.removesuffix("."))
+    plain = re.sub(r"\\(.)|\[(~)\]", lambda escape: escape[1] or escape[2], text.removesuffix("."))
     return " ".join(plain.split())

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from paraspark.vectors.encoder import MANIFEST, Int8Encoder
-from paraspark.vectors.lexicon import write_table
+from paraspark.frozen.v1.lexicon import write_table
+from paraspark.hub import MANIFEST, UNSUITABLE
+from paraspark.vectors.encoder import Int8Encoder
 
 LOWEST_COSINE = 0.98
 PROBES = [
@@ -86,7 +87,7 @@ def main(source: Path, target: Path) -> int:
         model = SentenceTransformer(str(source), device="cpu", local_files_only=True)
     except Exception as error:  # Each loader underneath has errors of its own.
         print(str(error).strip().splitlines()[0])
-        return 2
+        return UNSUITABLE
     convert(model, source, target)
     return 0
 

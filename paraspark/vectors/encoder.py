@@ -10,9 +10,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from paraspark.text.normalise import clean
+from paraspark.frozen.v1.lexicon import load_tokenizer
+from paraspark.hub import MANIFEST
+from paraspark.text.cleaning import clean
 
-MANIFEST = "paraspark.json"
 BATCH_TOKENS = 384
 
 Vectors = NDArray[np.float32]
@@ -29,17 +30,6 @@ def load_encoder(folder: Path, precision: str, device: str, threads: int) -> Enc
     if precision == "int8":
         return Int8Encoder(folder, threads=threads)
     return TorchEncoder(folder, device=device, threads=threads)
-
-
-@lru_cache(maxsize=1)
-def load_tokenizer(folder: Path) -> Any:
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # Spark gave this task its cores.
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
 
 
 class Int8Encoder:

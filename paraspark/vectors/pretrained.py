@@ -27,18 +27,20 @@ def load_pretrained(path: Path, words: Collection[str], *, trust_pickle: bool) -
     wanted = {spelling for word in words for spelling in spellings(word)}
     try:
         with _model_file(path, trust_pickle) as file:
-            found = _read_pickle(file, wanted) if _is_pickle(file) else _read_word2vec(file, wanted)
+            vectors = (
+                _read_pickle(file, wanted) if _is_pickle(file) else _read_word2vec(file, wanted)
+            )
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise UserError(
             f"--vectors {path.name} can't be read ({error}). It takes AraVec's zip or folder, a "
             "gensim file, word2vec text or binary, or fastText's .vec."
         ) from None
-    found = {word: vector for word, vector in found.items() if np.isfinite(vector).all()}
-    if not found:
+    vectors = {word: vector for word, vector in vectors.items() if np.isfinite(vector).all()}
+    if not vectors:
         raise UserError(f"--vectors {path.name} has none of the input's words.")
-    place = {spelling: row for row, spelling in enumerate(sorted(found))}
+    place = {spelling: row for row, spelling in enumerate(sorted(vectors))}
     known = ((word, [place[s] for s in spellings(word) if s in place]) for word in words)
-    matrix = np.stack([found[spelling] for spelling in place])
+    matrix = np.stack([vectors[spelling] for spelling in place])
     return WordVectors({word: rows[0] for word, rows in known if rows}, matrix)
 
 
@@ -109,7 +111,7 @@ def _read_word2vec(path: Path, wanted: set[str]) -> dict[str, Floats]:
         raise ValueError("its first line does not give the words and dimensions")
     count, dimensions = shape
     encoded = {word.encode(): word for word in wanted}
-    found: dict[str, Floats] = {}
+    vectors: dict[str, Floats] = {}
     with _open(path) as file:
         file.readline()
         start = file.tell()
@@ -120,8 +122,8 @@ def _read_word2vec(path: Path, wanted: set[str]) -> dict[str, Floats]:
             # A phrase with spaces in it starts like a word, and has too many values.
             if word in encoded and not (is_text and len(values.split()) > dimensions):
                 vector = np.array(values.split(), "f4") if is_text else np.frombuffer(values, "<f4")
-                found.setdefault(encoded[word], vector.reshape(dimensions))
-    return found
+                vectors.setdefault(encoded[word], vector.reshape(dimensions))
+    return vectors
 
 
 def _is_text_row(line: bytes, dimensions: int) -> bool:

@@ -1,12 +1,17 @@
+from types import SimpleNamespace
+
 import pytest
 
-from paraspark.cli.options import parse_settings
+from paraspark.cli.options import parse as parse_job
 from paraspark.errors import UserError
-from paraspark.settings import DEFAULT_ENCODER
+from paraspark.options.jobs import ArabicKMeansJob
+from paraspark.options.models import DEFAULT_ENCODER
+from paraspark.options.values import values_of
 
 
 def parse(line):
-    return parse_settings("arabic_kmeans", line.split() if isinstance(line, str) else line)
+    job = parse_job(ArabicKMeansJob, line.split() if isinstance(line, str) else line)
+    return SimpleNamespace(**values_of(job))
 
 
 def test_encoder_is_off_unless_given():

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 import pandas as pd
 import pytest
 
-from paraspark.datasets import SAMPLES
+from paraspark.runs.datasets import SAMPLES
 from tests.cluster.standalone import standalone
 from tests.support import (
     QUICK_JVM,
@@ -22,7 +22,7 @@ from tests.support import (
     table,
 )
 
-pytestmark = pytest.mark.usefixtures("encoder")
+pytestmark = [pytest.mark.usefixtures("encoder"), pytest.mark.cluster, pytest.mark.slow]
 URI = "viewfs://test/data/cluster"
 JOBS = {
     "arabic_kmeans": ("--input", f"{URI}/arabic.csv"),

@@ -14,7 +14,7 @@ from paraspark.search.grid import coarse, cosines_between, fine
 from paraspark.search.groups import representatives
 from paraspark.search.plan import Plan, Shards
 from paraspark.search.recall import SAFE_PROBES, probes_for
-from paraspark.search.shard import Shard, Wanted
+from paraspark.search.shard import NeighbourLimits, Shard
 from tests.support import blobs, brute_force
 
 
@@ -53,12 +53,14 @@ def small_tasks(monkeypatch):
 @pytest.mark.parametrize(("count", "similarity"), [(1, 0.0), (5, 0.8), (1000, 0.85), (3, 1.0)])
 def test_searching_every_cluster_is_exact(count, similarity):
     vectors = blobs(600)
-    found, _ = search(vectors, plan_for(vectors, 12), Wanted(count, similarity, itself=True))
+    found, _ = search(
+        vectors, plan_for(vectors, 12), NeighbourLimits(count, similarity, itself=True)
+    )
     assert found == brute_force(vectors, count, similarity)
 
 
 def test_more_cores_give_more_tasks_and_the_same_pairs():
-    vectors, wanted = blobs(600), Wanted(4, 0.5, itself=True)
+    vectors, wanted = blobs(600), NeighbourLimits(4, 0.5, itself=True)
     few, many = plan_for(vectors, 2), plan_for(vectors, 2, cores=16)
     assert many.tasks > 2 * few.tasks
     assert search(vectors, few, wanted)[0] == search(vectors, many, wanted)[0]
@@ -66,7 +68,7 @@ def test_more_cores_give_more_tasks_and_the_same_pairs():
 
 def test_one_huge_cluster_of_equal_vectors_is_split_and_the_earliest_win():
     vectors = np.vstack([blobs(12), np.repeat(blobs(12)[:1], 1_000, axis=0)])
-    found, largest = search(vectors, plan_for(vectors, 1), Wanted(3, 0.999, itself=True))
+    found, largest = search(vectors, plan_for(vectors, 1), NeighbourLimits(3, 0.999, itself=True))
     assert largest < 200
     assert {member for query, member in found if query == 900} == {0, 12, 13}
 
@@ -84,7 +86,7 @@ def test_products_on_the_grid_are_exact_and_near_the_cosine(dimensions):
 def test_a_crowd_of_near_twins_is_ranked_correctly():
     vectors = blobs(1, dimensions=384) + 0.03 * blobs(600, dimensions=384)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    found, _ = search(vectors, plan_for(vectors, 12), Wanted(20, 0.8, itself=True))
+    found, _ = search(vectors, plan_for(vectors, 12), NeighbourLimits(20, 0.8, itself=True))
     assert len(found & brute_force(vectors, 20, 0.8)) > 0.995 * len(found)
 
 

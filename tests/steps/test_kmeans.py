@@ -1,8 +1,8 @@
 import numpy as np
 from sklearn.cluster import KMeans
 
+from paraspark.frozen.v1.packing import pack
 from paraspark.steps.kmeans import fit_centres, with_cluster
-from paraspark.vectors.packing import pack
 
 
 def points(spark, vectors):

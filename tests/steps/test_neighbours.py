@@ -1,12 +1,12 @@
 import pandas as pd
 import pytest
 
+from paraspark.frozen.v1.packing import pack
 from paraspark.runtime.scratch import Scratch
 from paraspark.runtime.shipping import ship_code
-from paraspark.search.shard import Wanted
+from paraspark.search.shard import NeighbourLimits
 from paraspark.steps import neighbours
 from paraspark.steps.neighbours import Points, Search
-from paraspark.vectors.packing import pack
 from tests.support import blobs, brute_force
 
 VECTORS = blobs(3_000)
@@ -25,7 +25,7 @@ def search(spark, storage, tmp_path, monkeypatch):
         points = Points(
             scratch.keep(spark.createDataFrame(frame).repartition(partitions)), len(frame)
         )
-        found = Search(points, points, Wanted(4, 0.6, itself=True), scratch).run(0.97)
+        found = Search(points, points, NeighbourLimits(4, 0.6, itself=True), scratch).run(0.97)
         return found, {frozenset(row[:2]) for row in found.rows.collect()}
 
     return search

@@ -2,8 +2,8 @@ from math import log
 
 import numpy as np
 
+from paraspark.frozen.v1.packing import unpack
 from paraspark.steps.word_vectors import sentence_vectors
-from paraspark.vectors.packing import unpack
 from paraspark.vectors.word_vectors import WordVectors
 
 

@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 
 from paraspark.errors import UserError
+from paraspark.formats.columns import pair_columns
 from paraspark.formats.records import Layout
-from paraspark.settings import Settings
-from paraspark.tables.columns import id_column, pair_columns
+from paraspark.options.files import RaterOptions
+from paraspark.tables.columns import id_column
 from paraspark.tables.labels import read_labels
 from paraspark.tables.reader import Reader
 from paraspark.tables.sources import find_source
@@ -85,7 +86,7 @@ def test_ids_must_be_unique(read):
 
 def labels(table, **settings):
     warnings = []
-    found = read_labels(table, Settings("arabic_kmeans", **settings), warnings.append).targets
+    found = read_labels(table, RaterOptions(**settings), warnings.append).targets
     ordered = table.rows.orderBy("row")
     return {
         name: [r[0] for r in ordered.select(c).collect()] for name, c in found.items()
@@ -112,7 +113,7 @@ def test_columns_that_only_sound_like_labels(read):
     table = read(
         "original,paraphrase,similarity,probability,is_paraphrase,status\na,b,0.5,1,true,ok\n"
     )
-    assert read_labels(table, Settings("arabic_kmeans"), print, texts=("c1", "c2")).targets == {}
+    assert read_labels(table, RaterOptions(), print, texts=("c1", "c2")).targets == {}
     with pytest.raises(UserError, match='unknown label "ss"'):
         labels(read("text,similarity\na,s\nb,ns\nc,ss\n"))
 

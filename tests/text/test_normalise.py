@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paraspark.frozen.v1.normalise import bare, clean, fold, words
 from paraspark.text.aravec import aravec_spelling, lookup_words
-from paraspark.text.normalise import bare, clean, fold, words
 
 LETTERS = "abñÁéüßİ ابتأإآؤئةىيًَّْـﻻﷲﺑ١۲3.,¿\u200f\u200d\u00a0\u0301\u0654\n"
 texts = st.text(LETTERS) | st.text()

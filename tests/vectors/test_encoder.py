@@ -1,6 +1,8 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -68,6 +70,7 @@ def tiny(tmp_path):
     return make
 
 
+@pytest.mark.slow
 def test_two_jobs_at_once_convert_a_cls_model_once(tiny, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("PARASPARK_HOME", str(tmp_path / "home"))
     caplog.set_level("INFO", "paraspark")
@@ -82,10 +85,12 @@ def test_two_jobs_at_once_convert_a_cls_model_once(tiny, tmp_path, monkeypatch, 
 
 def test_other_pooling_runs_in_float32_and_says_so(tiny, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("PARASPARK_HOME", str(tmp_path / "home"))
+
     # The same conversion, without the wait for a second process to import torch.
-    monkeypatch.setattr(
-        "paraspark.vectors.encoder_files._convert", lambda _, *paths: conversion.main(*paths)
-    )
+    def convert(command, **_):
+        return SimpleNamespace(returncode=conversion.main(*map(Path, command[-2:])))
+
+    monkeypatch.setattr("paraspark.hub.subprocess", SimpleNamespace(run=convert))
     caplog.set_level("INFO", "paraspark")
     folder, _ = tiny("max")
     before = prepare_encoder(str(folder))

@@ -1,0 +1,1 @@
+"""The recipes that made the built-in models and their word lists."""

@@ -1,0 +1,117 @@
+"""The calls that run on Spark."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from paraspark.api.frames import is_spark
+from paraspark.api.spark_frames import as_pandas, as_table, beside, workspace
+from paraspark.errors import UserError
+from paraspark.formats.columns import text_column
+from paraspark.models.encoder_choice import choose_encoder
+from paraspark.models.scorer import EXPLANATION, RESULTS, Scorer
+from paraspark.options.files import AgainstOptions, CorpusColumns, LabelOptions, PairColumns
+from paraspark.options.models import (
+    EncoderOptions,
+    ModelOptions,
+    SearchOptions,
+    TrainingOptions,
+    WorkOptions,
+)
+from paraspark.pipelines import score as scoring_pipeline
+from paraspark.pipelines.mine import GROUP_COLUMNS, PAIR_COLUMNS, Miner
+from paraspark.runs.model_files import MODEL_FOLDER, scorer_for, store_model
+from paraspark.runtime.storage import Storage, shown
+from paraspark.tables.corpus import against_table, corpus_table
+from paraspark.tables.pairs import PairTable
+
+
+def score(
+    frame: DataFrame,
+    columns: PairColumns,
+    scoring: ModelOptions,
+    options: WorkOptions,
+    *,
+    explain: bool,
+) -> DataFrame:
+    with workspace(frame, "score", options.cache) as work:
+        table = as_table(frame, work)
+        given = PairTable.of(table, columns, LabelOptions(no_labels=True), work.progress.warn)
+        scorer = scorer_for(scoring, work.progress, Storage(work.spark))
+        results = RESULTS + EXPLANATION * explain
+        scored, _ = scoring_pipeline.score(given, scorer=scorer, columns=results, work=work)
+        return beside(
+            frame, table, work.scratch.keep(scored.select("row", *table.names, *results)), results
+        )
+
+
+def embed(
+    frame: DataFrame, text: str | None, embedding: EncoderOptions, options: WorkOptions
+) -> DataFrame:
+    with workspace(frame, "embed", options.cache) as work:
+        table = as_table(frame, work)
+        texts = table.text(text_column(table, text))
+        scorer = Scorer.of(choose_encoder(embedding, work.progress))
+        rows = scoring_pipeline.with_embedding(table.rows, texts, scorer=scorer, work=work)
+        return beside(frame, table, work.scratch.keep(rows), ["embedding"])
+
+
+def mine(
+    frame: Any,
+    other_frame: Any,
+    columns: CorpusColumns,
+    other: AgainstOptions,
+    search: SearchOptions,
+    scoring: ModelOptions,
+    options: WorkOptions,
+) -> tuple[Any, Any, Mapping[str, Any]]:
+    with workspace(frame, "mine", options.cache) as work:
+        given, against = corpus_table(as_table(frame, work), columns), None
+        if other_frame is not None:
+            against = against_table(
+                as_table(other_frame, work, "The other DataFrame"), columns, other
+            )
+        scorer = scorer_for(scoring, work.progress, Storage(work.spark))
+        mined = Miner(given, against, scorer=scorer, work=work).mine(search, seed=options.seed)
+        work.scratch.keep_only(mined.pairs, mined.groups)
+        pairs = mined.pairs.orderBy("row1", "row2").select(*PAIR_COLUMNS)
+        groups = beside(frame, given.table, mined.groups, ["row", *GROUP_COLUMNS])
+        return pairs if is_spark(frame) else as_pandas(pairs), groups, mined.search
+
+
+def train(
+    frame: Any,
+    output: str | None,
+    overwrite: bool,
+    columns: PairColumns,
+    labels: LabelOptions,
+    asked: TrainingOptions,
+    options: WorkOptions,
+) -> tuple[Mapping[str, Any], Any]:
+    from paraspark.pipelines.train import default_method, train  # scikit-learn is slow to import.
+
+    with workspace(frame, "train", options.cache) as work:
+        storage = Storage(work.spark)
+        target = _model_target(output, storage, overwrite=overwrite) if output else None
+        given = PairTable.of(as_table(frame, work), columns, labels, work.progress.warn)
+        method = default_method(asked, seed=options.seed)
+        training = train(given, method, seed=options.seed, work=work)
+        pairs = training.pairs.select("row", *given.table.names, *training.columns)
+        work.scratch.keep_only(pairs)
+        if target:
+            store_model(training.model, target, storage)
+        metrics = training.metrics(training.findings(given, pairs))
+        return metrics, beside(frame, given.table, pairs, training.columns)
+
+
+def _model_target(output: str, storage: Storage, *, overwrite: bool) -> str:
+    """Checked now, and not after the training."""
+    target = storage.qualify(output)
+    if (entry := storage.entry(target)) and not entry.is_folder:
+        raise UserError(f"output={shown(target)} is a file. Name a folder.")
+    if storage.entry(f"{target}/{MODEL_FOLDER}") and not overwrite:
+        raise UserError(
+            f"{shown(target)} holds a model. Name another output, or give overwrite=True."
+        )
+    return target

@@ -1,1 +1,0 @@
-"""Pair features, the soft vote, and the model folder."""

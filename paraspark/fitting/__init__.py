@@ -1,0 +1,1 @@
+"""Fitting a vote on the driver: folds, voters, calibration and thresholds."""

@@ -1,0 +1,93 @@
+"""The numbers in a text, whether in digits of either script or in words."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from paraspark.frozen.v1.normalise import fold
+
+# Each language's words for these values, "-" where it has no single word.
+VALUES = (*range(2, 30), *range(30, 100, 10), *range(100, 1001, 100), 10**6, 10**9)
+NUMBER_WORDS = {
+    "en": "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty - - - - - - - - - thirty forty fifty sixty seventy "
+    "eighty ninety hundred - - - - - - - - thousand million billion",
+    "es": "dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince "
+    "dieciséis diecisiete dieciocho diecinueve veinte veintiuno/veintiún/veintiuna veintidós "
+    "veintitrés veinticuatro veinticinco veintiséis veintisiete veintiocho veintinueve treinta "
+    "cuarenta cincuenta sesenta setenta ochenta noventa cien/ciento doscientos/doscientas "
+    "trescientos/trescientas cuatrocientos/cuatrocientas quinientos/quinientas "
+    "seiscientos/seiscientas setecientos/setecientas ochocientos/ochocientas "
+    "novecientos/novecientas mil millón/millones -",
+    "ar": "اثنان/اثنين/اثنتان/اثنتين/اثنا/اثني/اثنتا ثلاث/ثلاثة أربع/أربعة خمس/خمسة ست/ستة "
+    "سبع/سبعة ثمان/ثماني/ثمانية تسع/تسعة عشر/عشرة - - - - - - - - - عشرون/عشرين - - - - - - - - - "
+    "ثلاثون/ثلاثين أربعون/أربعين خمسون/خمسين ستون/ستين سبعون/سبعين ثمانون/ثمانين تسعون/تسعين "
+    "مئة/مائة مئتان/مئتين ثلاثمئة/ثلاثمائة أربعمئة/أربعمائة خمسمئة/خمسمائة ستمئة/ستمائة "
+    "سبعمئة/سبعمائة ثمانمئة/ثمانمائة تسعمئة/تسعمائة ألف/آلاف مليون/ملايين مليار/مليارات",
+}
+# Mostly articles or other everyday words: numbers only where another number stands in their place.
+MAYBE_NUMBERS = frozenset(["one", "un", "uno", "una", "once", "واحد", "واحده", "واحدا", "احد"])
+AND = ("and", "y", "و")
+DIGITS = re.compile(r"((?<![^\s(])[-−][$€£]?)?([0-9]+(?:[.,][0-9]+)*)")
+THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:[.,][0-9]{3})+")
+
+
+@cache
+def number_words(language: str | None) -> dict[str, int]:
+    spelled = {
+        fold(word): value
+        for key, text in NUMBER_WORDS.items()
+        if language in (None, key)
+        for value, spellings in zip(VALUES, text.split(), strict=True)
+        for word in spellings.split("/")
+        if word != "-" and (language or word not in MAYBE_NUMBERS)
+    }
+    joined = {
+        f"و{word}": value
+        for word, value in spelled.items()
+        if not word.isascii() and word[0] > "\u0600"
+    }
+    return joined | spelled
+
+
+def numbers_in(folded: str, words: Sequence[str], language: str | None) -> list[str]:
+    """In one spelling: 1,000 and 1.000 as 1000, 2,50 as 2.5, and "twenty-five" as 25."""
+    digits = ["-" * bool(sign) + _plain(number) for sign, number in DIGITS.findall(folded)]
+    return digits + [str(value) for value in _spelled_out(words, number_words(language))]
+
+
+def _plain(written: str) -> str:
+    if THOUSANDS.fullmatch(written):
+        return re.sub(r"[.,]", "", written)
+    if written.count(".") > 1:  # A version or a date.
+        return written
+    whole, point, decimals = written.replace(",", ".").rpartition(".")
+    if not point:
+        return written.lstrip("0") or "0"
+    return f"{whole.replace('.', '')}.{decimals}".rstrip("0").rstrip(".")
+
+
+def _spelled_out(words: Sequence[str], values: dict[str, int]) -> list[int]:
+    numbers: list[int] = []
+    running = False
+    for word in words:
+        value = values.get(word)
+        if (
+            value
+            and running
+            and (whole := _compound(numbers[-1], value, arabic=word[0] > "\u0600"))
+        ):
+            numbers[-1] = whole
+        elif value:
+            numbers.append(value)
+        running = bool(value) or (running and word in AND)
+    return numbers
+
+
+def _compound(before: int, value: int, *, arabic: bool) -> int | None:
+    """Millions stay apart, so that "five million" matches "5 million"."""
+    if value in (100, 1000) and before < value:
+        return before * value
+    fills_zeros = any(before % unit == 0 and value < unit for unit in (10, 100, 1000))
+    units_first = arabic and before < 10 and value < 100 and value % 10 == 0
+    return before + value if (fills_zeros and 20 <= before < 10**6) or units_first else None

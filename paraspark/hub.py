@@ -1,0 +1,69 @@
+"""On the driver: fetching a model from the Hugging Face hub, and converting it once."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from filelock import FileLock
+
+from paraspark.digests import digest_of_value
+from paraspark.errors import UserError
+from paraspark.home import home
+from paraspark.progress import note
+
+# A converter writes this file, so a folder that has it is whole.
+MANIFEST = "paraspark.json"
+OTHER_RUNTIMES = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.ot", "*.msgpack"]
+UNSUITABLE = 2  # A converter's exit status, after it has printed the reason.
+
+
+def download(repository: str, revision: str | None, *, role: str) -> Path:
+    """The folder of a snapshot, named by its commit. `role` is "encoder" or "judge"."""
+    from huggingface_hub import snapshot_download  # Slow to import.
+
+    try:
+        # Several processes that fill a cold cache at once can hang.
+        with FileLock(home(f"{role}s") / f"{digest_of_value(repository)[:16]}.lock"):
+            for skipped in ([*OTHER_RUNTIMES, "*.bin"], OTHER_RUNTIMES):
+                folder = Path(
+                    snapshot_download(repository, revision=revision, ignore_patterns=skipped)
+                )
+                if any(folder.rglob("*.safetensors")):
+                    break
+    except Exception as error:  # The hub's client raises its own, its HTTP library's and OSError.
+        reason = str(error).strip().splitlines()[0]
+        raise UserError(
+            f"The {role} {repository} is not a folder, and could not be downloaded ({reason}). "
+            f"Check the name and the network, or save the model and give --{role} its folder."
+        ) from None
+    return folder
+
+
+def convert_once(
+    name: str, source: Callable[[], Path], target: Path, *, converter: str, kind: str
+) -> Path:
+    """Run the module `converter`, unless `target` is there. It gets a process of its own, so that
+    the driver is rid of torch's memory afterwards. `kind` says what the model should have been."""
+    with FileLock(f"{target}.lock"):
+        if (target / MANIFEST).exists():
+            return target
+        require_torch(name)
+        note(f"Fetching {name} and converting it to int8. This is done once.")
+        draft = target.with_name(f"{target.name}.draft")
+        for leftover in (draft, target):
+            shutil.rmtree(leftover, ignore_errors=True)
+        command = [sys.executable, "-m", converter, str(source()), str(draft)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode == UNSUITABLE:
+            raise UserError(f"{name} is no {kind}: {done.stdout.strip()}")
+        if done.returncode:
+            raise RuntimeError(f"Converting {name} failed:\n{done.stderr}")
+        return draft.rename(target)
+
+
+def require_torch(name: str) -> None:
+    if find_spec("sentence_transformers") is None:
+        raise UserError(f"{name} needs: pip install sentence-transformers")

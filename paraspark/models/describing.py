@@ -1,0 +1,53 @@
+"""What a recipe needs to know of each text, worked out in this process."""
+
+import os
+from collections.abc import Sequence
+
+import pandas as pd
+
+from paraspark.errors import UserError
+from paraspark.frozen.v1.packing import pack
+from paraspark.frozen.v1.parsing import parse
+from paraspark.frozen.v1.similarity_vector import ENGLISH, ORIGINAL, ROUND_TRIPS
+from paraspark.models.recipe import TextNeeds
+from paraspark.text.cleaning import clean
+from paraspark.translation.translator import Translator
+from paraspark.vectors.encoder import load_encoder
+from paraspark.vectors.encoder_files import EncoderFiles
+
+
+def describe(texts: Sequence[str], needs: TextNeeds, encoder: EncoderFiles) -> pd.DataFrame:
+    """Indexed by these distinct texts, but for any whose translation failed."""
+    facts = pd.DataFrame({f"{ORIGINAL}_": texts}, index=texts)
+    for variant, pivot in ROUND_TRIPS.items() if needs.translator else ():
+        assert needs.translator
+        there = _translated(facts[f"{ORIGINAL}_"], needs.translator, "es", pivot)
+        facts[f"{variant}_"] = _translated(there.dropna(), needs.translator, pivot, "es")
+        facts = facts.assign(**{pivot: there}).dropna()
+    facts["vector"], facts["truncated"] = encode(list(facts.index), encoder)
+    for variant in needs.variants if needs.kinds else ():
+        spanish, pipeline = facts[f"{variant}_"], needs.spanish and needs.spanish.folder
+        parsed = [parse(text, needs.parsed_kinds, pipeline) for text in spanish]
+        for place, kind in enumerate(needs.parsed_kinds):
+            facts[f"{variant}_{kind}_"] = [row[place] for row in parsed]
+        if "encoder" in needs.kinds:
+            facts[f"{variant}_encoder_"] = encode(list(spanish), encoder)[0]
+    if needs.english:
+        facts[f"{ENGLISH}_"] = [parse(t, ["spacy"], needs.english.folder)[0] for t in facts["en"]]
+    return facts
+
+
+def encode(texts: list[str], encoder: EncoderFiles) -> tuple[list[bytes], list[bool]]:
+    """Packed vectors, and whether each text was cut."""
+    if not texts:
+        return [], []
+    runtime = load_encoder(encoder.folder, encoder.precision, encoder.device, os.cpu_count() or 1)
+    vectors, truncated = runtime.encode(texts)
+    return list(map(pack, vectors)), truncated
+
+
+def _translated(texts: pd.Series, translator: Translator, source: str, target: str) -> pd.Series:
+    translations = translator.translate([clean(text) for text in texts], source, target, tasks=1)
+    if None in translations and (problem := translator.problem()):
+        raise UserError(problem)
+    return pd.Series(translations, texts.index, dtype=object)

@@ -1,0 +1,43 @@
+"""The encoder that the options name, or the one that a model was trained with."""
+
+from pathlib import Path
+
+from paraspark.errors import UserError
+from paraspark.options.models import DEFAULT_ENCODER, EncoderOptions
+from paraspark.progress import Progress
+from paraspark.vectors.encoder_files import EncoderFiles, prepare_encoder
+
+
+def choose_encoder(
+    asked: EncoderOptions, progress: Progress, trained: dict[str, str] | None = None
+) -> EncoderFiles:
+    """`trained` describes a model's encoder."""
+    with progress.stage("prepare encoder"):
+        if trained:
+            return _as_trained(trained, asked)
+        name = asked.encoder or DEFAULT_ENCODER
+        return prepare_encoder(name, precision=asked.precision, device=asked.device)
+
+
+def _as_trained(trained: dict[str, str], asked: EncoderOptions) -> EncoderFiles:
+    name, precision = trained["name"], trained["precision"]
+    needed = asked.precision or ("float32" if asked.device != "cpu" else precision)
+    if needed != precision:
+        option = f"--precision {needed}" if asked.precision else f"--device {asked.device}"
+        raise UserError(f"{option} conflicts with the model, which was trained in {precision}.")
+    conflict = UserError(
+        f"--encoder {asked.encoder or name} conflicts with the model, which was trained with "
+        f"{name} at revision {trained['revision'][:12]}."
+    )
+    if asked.encoder and asked.encoder not in (name, name.split("/", 1)[-1]):
+        if not Path(asked.encoder).is_dir():
+            raise conflict
+        name = asked.encoder  # The same encoder may have moved.
+    if name.startswith("/") and not Path(name).is_dir():
+        raise UserError(f"The model's encoder was in {name}. Say where it is now with --encoder.")
+    encoder = prepare_encoder(
+        name, precision=precision, device=asked.device, revision=trained["revision"]
+    )
+    if encoder.describe() | {"name": trained["name"]} != trained:
+        raise conflict
+    return encoder

@@ -1,0 +1,124 @@
+"""A model at work: two lists of texts in, a table out. Spark's UDFs call this too."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paraspark.frozen.v1.masks import masked
+from paraspark.frozen.v1.packing import cosines, unpack
+from paraspark.models.describing import describe, encode
+from paraspark.models.model import Model
+from paraspark.models.recipe import Folder, Recipe, Spelling, TextNeeds
+from paraspark.text.status import OK, TRANSLATION_FAILED, status_of
+from paraspark.vectors.encoder_files import EncoderFiles, lexicon_folder
+
+RESULTS = ("similarity", "probability", "is_paraphrase", "edit", "truncated", "status")
+EXPLANATION = ("reasons", "unmatched1", "unmatched2")
+# Every other column is a feature, in float32.
+TYPES = {"similarity": "double", "probability": "double"}
+TYPES |= dict.fromkeys(("is_paraphrase", "truncated"), "boolean")
+TYPES |= dict.fromkeys(("edit", "status", *EXPLANATION), "string")
+PANDAS_TYPES = {"double": "float64", "boolean": "boolean", "string": object, "float": "float32"}
+BLOCK_PAIRS = 100  # Their features stay in the CPU's cache.
+PAIRS_AT_ONCE = 10_000  # Bounds the vectors that are held.
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Without a `model` it gives the similarity alone. `name` is what the user called the model."""
+
+    encoder: EncoderFiles
+    recipe: Recipe | None
+    lexicon: Folder
+    mask: bool = False
+    model: Model | None = None
+    name: str = ""
+
+    @classmethod
+    def of(
+        cls, encoder: EncoderFiles, recipe: Recipe | None = None, *, mask: bool = False
+    ) -> "Scorer":
+        folder = lexicon_folder(encoder) if recipe and recipe.needs.lexicon else encoder.folder
+        return cls(encoder, recipe, partial(Path, folder), mask)
+
+    @property
+    def needs(self) -> TextNeeds:
+        return self.recipe.needs if self.recipe else TextNeeds()
+
+    @property
+    def spelling(self) -> Spelling:
+        return self.recipe.spelling if self.recipe else Spelling()
+
+    @property
+    def rewrite(self) -> Callable[[str], str] | None:
+        """What is done to each text first, if anything."""
+        return masked if self.mask else None
+
+    def about(self) -> dict[str, Any]:
+        """For `run.json`."""
+        about: dict[str, Any] = {"encoder": self.encoder.describe()}
+        if model := self.model:
+            summary = {"name": self.name, "recipe": model.recipe, "threshold": model.threshold}
+            about["classifier"] = summary | model.training
+        return about | (self.recipe.options if self.recipe and self.needs.kinds else {})
+
+    def embed(self, texts: Sequence[str | None]) -> list[np.ndarray | None]:
+        """A unit vector for each text that can be scored."""
+        usable = list(dict.fromkeys(text for text in texts if text and status_of(text) == OK))
+        packed, _ = encode(list(map(self.rewrite or str, usable)), self.encoder)
+        vectors = {text: unpack([vector])[0] for text, vector in zip(usable, packed, strict=True)}
+        return [vectors.get(text or "") for text in texts]
+
+    def score(
+        self, texts1: Sequence[str | None], texts2: Sequence[str | None], columns: Sequence[str]
+    ) -> pd.DataFrame:
+        """A row of these `columns` for each pair: any of `TYPES`, or the model's features."""
+        pairs = pd.DataFrame({"text1": texts1, "text2": texts2}, dtype=object)
+        parts = [self._score(part, columns) for part in blocks(pairs, PAIRS_AT_ONCE)]
+        return pd.concat(parts or [typed(pairs, columns)])
+
+    def _score(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+        status = pd.Series(map(status_of, pairs["text1"], pairs["text2"]), pairs.index)
+        usable = pairs[status == OK].map(self.rewrite or str)
+        texts = list(dict.fromkeys([*usable["text1"], *usable["text2"]]))
+        facts = describe(texts, self.needs, self.encoder)
+        described = usable
+        for side in "12":
+            described = described.join(facts.add_suffix(side), on=f"text{side}", how="inner")
+        status[usable.index.difference(described.index)] = TRANSLATION_FAILED
+        results = self.decide(described, columns).reindex(pairs.index).assign(status=status)
+        return typed(results, columns)
+
+    def decide(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+        """The same for pairs that have what `needs` asks for about both texts."""
+        parts = [typed(self._decide(block, columns), columns) for block in blocks(pairs)]
+        return pd.concat(parts or [typed(pairs, columns)])
+
+    def _decide(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+        results = pd.DataFrame(index=pairs.index)
+        if self.recipe and self.model:
+            results = self.recipe.decide(self.model, pairs, self.lexicon, columns)
+        if "edit" in columns:
+            results["edit"] = list(map(self.spelling.edit, pairs["text1"], pairs["text2"]))
+        return results.assign(
+            similarity=cosines(unpack(pairs["vector1"]), unpack(pairs["vector2"])),
+            truncated=pairs["truncated1"].astype(bool) | pairs["truncated2"].astype(bool),
+        )
+
+
+def typed(results: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """These columns in their types. One that is missing is null."""
+    types = {name: PANDAS_TYPES[TYPES.get(name, "float")] for name in columns}
+    table = results.reindex(columns=list(columns)).astype(types)
+    for name in (name for name in columns if types[name] is object):
+        table[name] = table[name].where(table[name].notna(), None)
+    return table
+
+
+def blocks(pairs: pd.DataFrame, size: int = BLOCK_PAIRS) -> Iterator[pd.DataFrame]:
+    return (pairs.iloc[start : start + size] for start in range(0, len(pairs), size))

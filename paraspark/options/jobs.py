@@ -1,0 +1,111 @@
+"""Which groups of options each job takes."""
+
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
+
+from paraspark.errors import UserError
+from paraspark.options import files, models
+from paraspark.options.values import option
+
+
+@dataclass(frozen=True)
+class TableJob:
+    """A job that reads a table and writes a folder. `sample` is its bundled input."""
+
+    name: ClassVar[str]
+    sample: ClassVar[str] = "spanish.csv"
+
+    source: files.InputOptions
+    target: files.OutputOptions
+    work: models.WorkOptions
+
+    def __post_init__(self) -> None:
+        if self.target.output and not (self.source.input or self.source.dataset):
+            raise UserError("With --output, name the input too: --input PATH, or --dataset sample.")
+
+
+Job = TypeVar("Job", bound=TableJob)
+
+
+@dataclass(frozen=True)
+class ArabicKMeansJob(TableJob):
+    """Cluster pairs of sentences with K-means, as in Alian & Awajan's study."""
+
+    name = "arabic_kmeans"
+    sample = "arabic.csv"
+
+    columns: files.PairColumns
+    labels: files.RaterOptions
+    kmeans: models.KMeansOptions
+    embedding: models.EncoderOptions
+
+
+@dataclass(frozen=True)
+class SpanishVotingJob(TableJob):
+    """Train Meque et al.'s soft vote on back-translated Spanish pairs."""
+
+    name = "spanish_voting"
+
+    columns: files.PairColumns
+    labels: files.LabelOptions
+    embedding: models.EncoderOptions
+    translation: models.TranslationOptions
+    vote: models.VoteOptions
+
+
+@dataclass(frozen=True)
+class TrainJob(TableJob):
+    """Train paraspark's own classifier on labelled pairs."""
+
+    name = "train"
+
+    columns: files.PairColumns
+    labels: files.LabelOptions
+    training: models.TrainingOptions
+
+
+@dataclass(frozen=True)
+class ScoreJob(TableJob):
+    """Say for each pair whether its two texts mean the same."""
+
+    name = "score"
+
+    columns: files.PairColumns
+    labels: files.RatingOptions
+    scoring: models.ModelOptions
+    explain: bool = option(False, "add the reasons for each decision, and the unmatched words")
+    submission: bool = option(False, "also write PAR-MEX's submission.txt")
+
+
+@dataclass(frozen=True)
+class MineJob(TableJob):
+    """Find the paraphrases in a corpus, and de-duplicate it."""
+
+    name = "mine"
+    sample = "corpus.txt"
+
+    columns: files.CorpusColumns
+    other: files.AgainstOptions
+    search: models.SearchOptions
+    scoring: models.ModelOptions
+
+
+@dataclass(frozen=True)
+class PruneCacheJob(models.CacheOptions):
+    """Delete the parts of a --cache that are no longer used."""
+
+    name: ClassVar[str] = "prune_cache"
+
+    unused_days: float | None = option(
+        None, "delete what no run has used for this long", "N", type=float, between=(0, None)
+    )
+
+
+@dataclass(frozen=True)
+class CompareCommand:
+    """Explain one pair of texts, without Spark or Java."""
+
+    name: ClassVar[str] = "compare"
+
+    scoring: models.ModelOptions
+    json: bool = option(False, "print JSON, for programs")

@@ -1,0 +1,153 @@
+"""Options about models, and about the work that is done with them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from paraspark.errors import UserError
+from paraspark.options.values import option
+
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_MODEL = "builtin-1"
+# mine's lowest similarity: for a classifier to judge, and for a match without one.
+CANDIDATE_SIMILARITY = 0.8
+DUPLICATE_SIMILARITY = 0.9
+SHARE: dict[str, Any] = {"metavar": "X", "type": float, "between": (0, 1)}
+
+
+@dataclass(frozen=True)
+class CacheOptions:
+    cache: str | None = option(None, "keep costly results for each text here, between runs", "DIR")
+
+
+@dataclass(frozen=True)
+class WorkOptions(CacheOptions):
+    seed: int = option(0, "for everything random", "N", type=int, between=(0, 2**31 - 1))
+
+
+@dataclass(frozen=True)
+class EncoderOptions:
+    encoder: str | None = option(
+        None,
+        f"a sentence-transformers hub name or folder; bare, {DEFAULT_ENCODER}",
+        "NAME",
+        nargs="?",
+        const=DEFAULT_ENCODER,
+    )
+    precision: str | None = option(
+        None, "the encoder's arithmetic (default: int8 on CPU)", choices=("int8", "float32")
+    )
+    device: str = option("cpu", "where executors encode", choices=("cpu", "cuda"))
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    language: str | None = option(
+        None,
+        "whose negations and number words to know (default: each text's, by its script)",
+        choices=("ar", "es", "en"),
+    )
+    mask: bool = option(False, "treat all numbers as alike, and so too URLs and e-mail addresses")
+
+
+@dataclass(frozen=True)
+class TranslationOptions:
+    translator: str | None = option(
+        None,
+        "for back-translation (default: apertium); google and libre send texts over the network",
+        choices=("apertium", "google", "libre", "none"),
+    )
+    translator_url: str | None = option(
+        None, "the address of your LibreTranslate server, or of a proxy for Google", "URL"
+    )
+    translator_rate: float = option(
+        4,
+        "requests a second to an online translator, for the whole job",
+        "N",
+        type=float,
+        between=(0.001, None),
+    )
+    translator_timeout: float = option(
+        20,
+        "give up on a translator's answer after this long",
+        "SECONDS",
+        type=float,
+        between=(0.1, None),
+    )
+    spacy_model: str | None = option(
+        None, "a Spanish spaCy pipeline's name or folder (default: es_core_news_lg or _md)", "NAME"
+    )
+    english_spacy_model: str | None = option(
+        None, "an English one, to compare the English translations too", "NAME"
+    )
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    model: str | None = option(
+        None, f"a built-in model, or a training job's folder (default: {DEFAULT_MODEL})", "NAME"
+    )
+    threshold: float | None = option(
+        None, "the probability from which a pair is a paraphrase (default: the model's)", **SHARE
+    )
+    no_classifier: bool = option(False, "go by the encoder's similarity alone")
+    reading: ReadingOptions = ReadingOptions()
+    embedding: EncoderOptions = EncoderOptions()
+    translation: TranslationOptions = TranslationOptions()
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    min_similarity: float | None = option(
+        None,
+        f"the lowest cosine of a candidate pair (default: {CANDIDATE_SIMILARITY}; with "
+        f"--no-classifier, {DUPLICATE_SIMILARITY})",
+        **SHARE,
+    )
+    neighbours: int = option(
+        10, "the most candidates that a text proposes", "N", type=int, between=(1, 1000)
+    )
+    search_recall: float = option(0.98, "the share of exact search's candidates to find", **SHARE)
+
+    def lowest_similarity(self, *, no_classifier: bool) -> float:
+        """Without a classifier the cut alone decides, so by default it is higher."""
+        default = DUPLICATE_SIMILARITY if no_classifier else CANDIDATE_SIMILARITY
+        return default if self.min_similarity is None else self.min_similarity
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    target_precision: float | None = option(
+        None, "choose the threshold for this precision, not for the best MCC", **SHARE
+    )
+    target_recall: float | None = option(None, "or for this recall", **SHARE)
+    reading: ReadingOptions = ReadingOptions()
+    embedding: EncoderOptions = EncoderOptions()
+
+
+@dataclass(frozen=True)
+class VoteOptions:
+    features: str = option("words,syntax,encoder,spacy", "the feature families to use", "A,B")
+    vote_weights: tuple[float, float, float] = option(
+        (1, 1, 1), "each voter's weight", "MLP LR SVM", type=float, nargs=3, between=(0, None)
+    )
+
+    def __post_init__(self) -> None:
+        if not any(self.vote_weights):
+            raise UserError("--vote-weights must give some voter a weight above 0.")
+
+
+@dataclass(frozen=True)
+class KMeansOptions:
+    vectors: tuple[str, ...] = option(
+        (), "pre-trained word vectors; repeat it to compare several", "PATH", action="append"
+    )
+    trust_pickle: bool = option(
+        False, "load gensim and AraVec files, which are pickles and can run code"
+    )
+    k: int | None = option(
+        None,
+        "the number of clusters (default: half the sentences)",
+        "N",
+        type=int,
+        between=(1, None),
+    )

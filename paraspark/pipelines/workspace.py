@@ -1,0 +1,32 @@
+"""Where a pipeline works, in a job or in a notebook."""
+
+from dataclasses import dataclass
+
+from pyspark.sql import SparkSession
+
+from paraspark.progress import Progress
+from paraspark.runtime.scratch import Scratch
+from paraspark.runtime.shipping import ship_code
+from paraspark.runtime.storage import Storage
+from paraspark.steps.cache import TextCache
+
+
+@dataclass(frozen=True)
+class Workspace:
+    spark: SparkSession
+    progress: Progress
+    scratch: Scratch
+    cache: TextCache
+
+    @classmethod
+    def open(
+        cls, spark: SparkSession, progress: Progress, *, cache: str | None, scratch: str | None
+    ) -> "Workspace":
+        """Sends paraspark to the executors, and checks the cache."""
+        storage = Storage(spark)
+        kept = Scratch(storage, scratch)
+        texts = TextCache(storage, kept, storage.qualify(cache) if cache else None)
+        ship_code(spark)
+        if texts.root:
+            texts.check_writable(spark)
+        return cls(spark, progress, kept, texts)

@@ -1,0 +1,66 @@
+"""What `--skip-finished` knows a run by."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paraspark.digests import digest_of_folder, digest_of_value
+from paraspark.models.model import BUILT_IN
+from paraspark.options.jobs import TableJob
+from paraspark.options.values import options_of, values_of
+from paraspark.runtime.storage import Entry, Storage
+
+# These can change between two runs that give the same result.
+INCIDENTAL = ("output", "overwrite", "skip_finished", "cache", "trust_pickle")
+# The only default model of the releases whose fingerprints don't hold the model.
+FIRST_MODEL = "builtin-1"
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """`settings` has only those that were set, so that a release with a new option still knows
+    the run. `resolved` has what defaults came to, so that a changed default is noticed."""
+
+    job: str
+    settings: Mapping[str, Any]
+    contents: Sequence[str]
+    resolved: Mapping[str, Any]
+
+    @classmethod
+    def of(
+        cls, job: TableJob, files: Sequence[Entry], resolved: Mapping[str, Any], storage: Storage
+    ) -> "Fingerprint":
+        """`files` are the input's."""
+        values, options = values_of(job), options_of(job)
+        files = list(files)
+        for path in needed_paths(job, storage):
+            entry = storage.entry(path)
+            files += [entry] if entry and not entry.is_folder else storage.files(path)
+        contents = [storage.fingerprint(file) for file in files]
+        if (encoder := values.get("encoder")) and Path(encoder).is_dir():
+            contents.append(digest_of_folder(Path(encoder)))
+        chosen = {
+            k: v for k, v in values.items() if v != options[k].default and k not in INCIDENTAL
+        }
+        return cls(job.name, chosen, contents, resolved)
+
+    def __str__(self) -> str:
+        return self._digest({**self.settings, **self.resolved})
+
+    def matches(self, record: Mapping[str, Any]) -> bool:
+        """Also with a `run.json` from before fingerprints held what was `resolved`."""
+        if "resolved" in record:
+            return record.get("fingerprint") == str(self)
+        unnamed = {k: v for k, v in self.settings.items() if (k, v) != ("model", FIRST_MODEL)}
+        return record.get("fingerprint") in (self._digest(self.settings), self._digest(unnamed))
+
+    def _digest(self, settings: Mapping[str, Any]) -> str:
+        return digest_of_value([self.job, settings, self.contents])
+
+
+def needed_paths(job: TableJob, storage: Storage) -> list[str]:
+    """Files and folders, besides the input, that the result depends on."""
+    values = values_of(job)
+    model = [values["model"]] if values.get("model") not in (None, *BUILT_IN) else []
+    return [storage.qualify(path) for path in (*values.get("vectors", ()), *model)]

@@ -1,0 +1,88 @@
+"""A scorer's features and decisions, on executors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from paraspark.frozen.v1.features import Features, Featurizer, Tables
+from paraspark.models.scorer import TYPES, Scorer, blocks, typed
+from paraspark.runtime.scratch import Scratch
+from paraspark.steps.texts import tasks_for, with_sides
+from paraspark.text.status import OK, TRANSLATION_FAILED
+
+PAIRS_PER_TASK = 100_000
+
+
+@dataclass(frozen=True)
+class EncodedTexts:
+    """`facts` has `key`, `vector`, `truncated`, and what else a recipe needs of each text.
+    Only a text whose translation failed has no row."""
+
+    facts: DataFrame
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns of a pair that a scorer reads."""
+        about_a_text = [name for name in self.facts.columns if name != "key"]
+        return [f"{name}{side}" for name in ("text", *about_a_text) for side in "12"]
+
+    def join(self, pairs: DataFrame, count: int) -> DataFrame:
+        """Add the facts of both texts, and update `status`."""
+        # One small file would be one task, if Spark then broadcasts the facts.
+        spread = pairs.repartition(tasks_for(pairs, count, PAIRS_PER_TASK), "row")
+        both = F.col("vector1").isNotNull() & F.col("vector2").isNotNull()
+        failed = F.when((F.col("status") == OK) & ~both, TRANSLATION_FAILED)
+        return with_sides(spread, self.facts).withColumn("status", F.coalesce(failed, "status"))
+
+
+def with_results(
+    pairs: DataFrame, inputs: Sequence[str], scorers: Sequence[Scorer], columns: Sequence[str]
+) -> DataFrame:
+    """Add these `columns`, which are null unless `status` is `ok`.
+
+    With several scorers, `fold` picks one, and the last takes the pairs that have none.
+    """
+    shared = pairs.sparkSession.sparkContext.broadcast(scorers)
+    added = [name for name in columns if name != "status"]
+
+    @F.pandas_udf(", ".join(f"{name} {TYPES.get(name, 'float')}" for name in added))  # type: ignore[call-overload]
+    def decide(batch: pd.DataFrame) -> pd.DataFrame:
+        by_scorer = batch[batch["status"] == OK].groupby("scorer")
+        parts = [shared.value[number].decide(part, added) for number, part in by_scorer]
+        return pd.concat(parts).reindex(batch.index) if parts else typed(batch[[]], added)
+
+    last = F.lit(len(scorers) - 1)
+    scorer = F.coalesce("fold", last) if len(scorers) > 1 else last
+    decided = pairs.withColumn(
+        "results", decide(F.struct(*inputs, "status", scorer.alias("scorer")))
+    )
+    return decided.withColumns({name: F.col("results")[name] for name in added}).drop("results")
+
+
+def collect_features(
+    pairs: DataFrame, featurizer: Featurizer, tables: Sequence[Tables], scratch: Scratch
+) -> tuple[np.ndarray, list[Features]]:
+    """The pairs' sorted `row`, and their features under each set of tables.
+
+    The caller bounds the pairs. They come through files, past the JVM's small heap.
+    """
+    shared = pairs.sparkSession.sparkContext.broadcast(tables)
+
+    def featurize(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        for block in (block for batch in batches for block in blocks(batch)):
+            packed = [featurizer(block, fitted).to_bytes() for fitted in shared.value]
+            yield pd.DataFrame({"rows": [block["row"].to_numpy()], "features": [packed]})
+
+    rows: list[int] = []
+    parts = []
+    schema = "rows array<bigint>, features array<binary>"
+    for block in scratch.stream(pairs.mapInPandas(featurize, schema)):
+        rows += block["rows"]
+        parts.append([Features.from_bytes(bytes(packed)) for packed in block["features"]])
+    order = np.argsort(rows)
+    by_tables = [Features.stack(column)[order] for column in zip(*parts, strict=True)]
+    return np.array(rows, dtype=np.int64)[order], by_tables

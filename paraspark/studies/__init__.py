@@ -1,0 +1,1 @@
+"""The two papers. Nothing in the product's own path imports them."""

@@ -1,1 +1,0 @@
-"""One workflow for each job: read, transform, write."""

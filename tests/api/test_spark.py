@@ -1,0 +1,103 @@
+import os
+import re
+import sys
+
+import pandas as pd
+import pytest
+
+import paraspark
+from paraspark.runs.datasets import SAMPLES
+from tests.support import BIN, ROOT, run
+
+pytestmark = pytest.mark.usefixtures("encoder")
+
+
+@pytest.mark.slow
+def test_the_readmes_example_runs_without_activating_the_environment(tmp_path):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    code = f"{example}\nprint([row.is_paraphrase for row in scored.collect()])"
+    elsewhere = [folder for folder in os.get_exec_path() if folder != str(BIN)]
+    said = run(sys.executable, "-c", code, cwd=tmp_path, PATH=os.pathsep.join(elsewhere))
+    assert said.endswith("[True, False]\n")
+
+
+@pytest.mark.slow
+def test_pandas_and_spark_agree_on_a_thousand_real_pairs(spark, data):
+    sets = [pd.read_csv(data / f"stsb/stsb-{n}-dev.csv", header=None)[:300] for n in ("en", "es")]
+    sets.append(pd.read_csv(data / "ans/train.csv")[:400].set_axis([0, 1, 2], axis=1))
+    pairs = pd.concat(sets, ignore_index=True)[[0, 1]].set_axis(["text1", "text2"], axis=1)
+    here = paraspark.score(pairs, explain=True)
+    there = paraspark.score(spark.createDataFrame(pairs).coalesce(3), explain=True).toPandas()
+    pd.testing.assert_frame_equal(here, there, check_dtype=False, atol=1e-12)
+
+
+def test_a_stream_is_sent_to_foreach_batch(spark):
+    for call in (paraspark.score, paraspark.mine, paraspark.embed, paraspark.train):
+        with pytest.raises(paraspark.UserError, match="foreachBatch"):
+            call(spark.readStream.format("rate").load())
+
+
+def test_embeddings_are_those_of_pandas(spark):
+    texts = pd.DataFrame({"text": ["Hace frío.", None, "Hace frío.", "صباح الخير"]})
+    there = paraspark.embed(spark.createDataFrame(texts)).collect()
+    here = [
+        vector if vector is None else list(vector) for vector in paraspark.embed(texts).embedding
+    ]
+    assert [row.embedding for row in there] == here
+
+
+@pytest.mark.usefixtures("spark")
+def test_mining_pandas_gives_pandas():
+    texts = ["Me duele la cabeza.", "Hace frío.", "me duele la cabeza", None]
+    days = pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03", "2024-01-04"])
+    corpus = pd.DataFrame(
+        {"n": [5, 6, 7, 8], "text": texts, "day": days, "tags": [{}] * 4}, list("dcba")
+    )
+    mined = paraspark.mine(corpus, id="n", keep_by="day")
+    pd.testing.assert_frame_equal(mined.groups[corpus.columns], corpus)
+    assert mined.groups.representative.to_dict() == {"d": 7, "c": 6, "b": 7, "a": 8}
+    assert mined.pairs[["id1", "id2"]].to_numpy().tolist() == [[5, 7]]
+
+
+@pytest.mark.usefixtures("spark")
+def test_a_model_is_trained_saved_and_used(tmp_path):
+    pairs = pd.read_csv(SAMPLES / "spanish.csv")[::-1]
+    pairs.iloc[:2, pairs.columns.get_loc("label")] = None
+    trained = paraspark.train(pairs, output=tmp_path)
+    assert trained.metrics["results"][0]["auc"] > 0.8
+    assert list(trained.pairs.index) == list(pairs.index)
+    scored = paraspark.score(pairs[:2], model=tmp_path)
+    assert list(scored.probability) == pytest.approx(list(trained.pairs.probability[:2]), abs=1e-5)
+    with pytest.raises(paraspark.UserError, match="overwrite=True"):
+        paraspark.train(pairs, output=tmp_path)
+
+
+def test_columns_rows_and_order_are_kept(spark):
+    rows = [(n, "hola", None if n == 3 else f"hola {n}", "mine") for n in range(6, 0, -1)]
+    pairs = spark.createDataFrame(rows, "row int, `a.b` string, c string, status string")
+    scored = paraspark.score(pairs, text1="a.b", text2="c", no_classifier=True)
+    assert scored.columns[:5] == ["row", "a.b", "c", "input_status", "similarity"]
+    found = scored.collect()
+    assert [row[:4] for row in found] == rows
+    assert [row.status for row in found] == ["ok"] * 3 + ["empty_text"] + ["ok"] * 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"threshold": 2}, "between 0 and 1"), ({"output": "x"}, "no option output"), ({}, "a, b")],
+)
+def test_mistakes(spark, options, message):
+    with pytest.raises(paraspark.UserError, match=message):
+        paraspark.score(spark.createDataFrame([], "a string, b string"), **options)
+
+
+def test_mining_keeps_the_latest_of_each_group(spark):
+    texts = ["Me duele la cabeza.", "Hace frío.", "me duele la cabeza", None]
+    rows = [(text, f"2024-0{n}-01") for n, text in enumerate(texts, 1)]
+    corpus = spark.createDataFrame(rows, "text string, day string")
+    mined = paraspark.mine(corpus, keep_by="day")
+    assert [(row.row, row.representative) for row in mined.groups.collect()] == [
+        *[(0, 2), (1, 1), (2, 2), (3, 3)]
+    ]
+    assert [row[:2] for row in mined.pairs.collect()] == [(0, 2)]
+    assert mined.search["search_recall"] == 1

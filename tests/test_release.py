@@ -1,0 +1,161 @@
+"""What release cc52a66 computed and offered. tests/fixtures/README.md says how it was recorded."""
+
+import hashlib
+import inspect
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import paraspark
+from paraspark.api import OPTIONS
+from paraspark.cli.main import JOBS
+from paraspark.digests import digest_of_folder
+from paraspark.models.opening import open_scorer
+from paraspark.options.models import ModelOptions
+from paraspark.options.values import build, options_of
+from paraspark.progress import Progress
+from tests.support import ROOT, record, table
+
+RELEASE = ROOT / "tests/fixtures/release-cc52a66"
+SURFACE = json.loads((RELEASE / "surface.json").read_text())
+PAIRS = pd.read_csv(RELEASE / "pairs.csv", keep_default_na=False)
+MODELS = {
+    "builtin-1": {"model": "builtin-1"},
+    "builtin-1-masked": {"model": "builtin-1", "mask": True},
+    "train": {"model": RELEASE / "../format-1/train"},
+    "spanish_voting": {"model": RELEASE / "../format-1/spanish_voting"},
+}
+FROZEN = {"v1": "DIGEST_V1"}
+
+
+@pytest.mark.parametrize("version", FROZEN)
+def test_a_frozen_version_is_never_edited(version):
+    assert digest_of_folder(ROOT / "paraspark/frozen" / version)[:16] == FROZEN[version]
+
+
+def assert_golden(results, name):
+    golden = pd.read_parquet(RELEASE / f"{name}.parquet")
+    for column in results.columns.intersection(golden.columns):
+        expected, actual = golden[column], results[column]
+        assert list(actual.isna()) == list(expected.isna()), column
+        if expected.dtype.kind == "f":
+            np.testing.assert_allclose(actual, expected, atol=1e-5, err_msg=column)
+        else:
+            assert list(actual.dropna()) == list(expected.dropna()), column
+
+
+@pytest.fixture
+def released_vectors(monkeypatch):
+    """int8 rounds a little differently on each kind of CPU, so the release's own are used."""
+    stored = pd.concat(map(pd.read_parquet, RELEASE.glob("cache/embeddings/*/*/*/*.parquet")))
+    stored = {row.key: row for row in stored.itertuples()}
+
+    def encode(texts, encoder):
+        rows = [stored[hashlib.sha256(text.encode()).digest()[:16]] for text in texts]
+        return [row.vector for row in rows], [row.truncated for row in rows]
+
+    monkeypatch.setattr("paraspark.models.describing.encode", encode)
+
+
+@pytest.mark.usefixtures("encoder", "apertium", "released_vectors")
+@pytest.mark.parametrize("name", MODELS)
+def test_every_golden_feature_decision_and_reason(name):
+    scorer = open_scorer(build(ModelOptions, MODELS[name]), Progress())
+    columns = pd.read_parquet(RELEASE / f"{name}.parquet").columns[1:]
+    assert_golden(scorer.score(PAIRS.text1, PAIRS.text2, list(columns)), name)
+
+
+@pytest.mark.usefixtures("encoder", "apertium")
+@pytest.mark.parametrize("name", ["builtin-1-masked", "spanish_voting"])
+def test_spark_gives_the_golden_rows_from_the_releases_cache(job, tmp_path, name):
+    cache = shutil.copytree(RELEASE / "cache", tmp_path / "cache")
+    options = [f"--{k}" if v is True else f"--{k}={v}" for k, v in MODELS[name].items()]
+    source, output = RELEASE / "pairs.csv", tmp_path / "out"
+    job("score", "--input", source, "--explain", "--cache", cache, "--output", output, *options)
+    assert record(output)["texts"]["encoded"] == 0
+    assert_golden(table(output), name)
+
+
+@pytest.mark.parametrize("name", SURFACE["options"])
+def test_every_option_is_still_there(name):
+    options = options_of(JOBS[name][0])
+    for key, released in SURFACE["options"][name].items():
+        rules = json.loads(
+            json.dumps({"default": options[key].default, **options[key].metadata}, default=str)
+        )
+        assert set(released.pop("choices", ())) <= set(rules.get("choices", ()))
+        assert released.items() <= rules.items(), key
+
+
+@pytest.mark.parametrize("name", SURFACE["signatures"])
+def test_every_python_argument_is_still_there(name):
+    parameters = inspect.signature(getattr(paraspark, name)).parameters.values()
+    now = [
+        [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)] for p in parameters
+    ]
+    assert [each for each in now if each in SURFACE["signatures"][name]] == SURFACE["signatures"][
+        name
+    ]
+    assert set(SURFACE["python_options"]) <= set(OPTIONS)
+
+
+def keys_of(value, path=""):
+    if isinstance(value, list):
+        return {key for item in value for key in keys_of(item, path)}
+    if not isinstance(value, dict):
+        return set()
+    return {
+        key
+        for name, item in value.items()
+        for key in {f"{path}/{name}", *keys_of(item, f"{path}/{name}")}
+    }
+
+
+@pytest.mark.usefixtures("encoder", "apertium")
+@pytest.mark.parametrize("name", SURFACE["runs"])
+def test_a_job_writes_the_released_columns_and_keys(job, spark, tmp_path, name):
+    released = SURFACE["runs"][name]
+    command = [
+        RELEASE / word if word == "small.csv" else word for word in released["command"].split()
+    ]
+    job(*command, "--output", tmp_path)
+    for folder, columns in released["tables"].items():
+        written = [list(column) for column in spark.read.parquet(f"{tmp_path}/{folder}").dtypes]
+        assert written[: len(columns)] == columns
+    assert keys_of(released["run"]) <= keys_of(record(tmp_path))
+    if released["metrics"]:
+        assert keys_of(released["metrics"]) <= keys_of(record(tmp_path, "metrics"))
+
+
+@pytest.mark.parametrize("name", SURFACE["runs"])
+def test_an_output_that_the_release_finished_is_skipped(job, spark, tmp_path, name):
+    """Its fingerprint holds the input's name as it was typed, which Hadoop must then find."""
+    released = SURFACE["runs"][name]
+    shutil.copy(RELEASE / "small.csv", tmp_path)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/run.json").write_text(json.dumps(released["run"]))
+    command = *released["command"].split(), "--output", tmp_path / "out", "--skip-finished"
+    hadoop = spark._jvm.org.apache.hadoop.fs
+    disk = hadoop.Path("file:/").getFileSystem(spark._jsc.hadoopConfiguration())
+    before = disk.getWorkingDirectory()
+    disk.setWorkingDirectory(hadoop.Path(str(tmp_path)))
+    try:
+        assert "finished already" in job(*command)
+        assert "other input or settings" in job(*command, "--seed=1", status=2)
+        if name in ("score", "mine"):
+            assert "finished already" in job(*command, "--model=builtin-1")
+    finally:
+        disk.setWorkingDirectory(before)
+
+
+@pytest.mark.usefixtures("encoder")
+def test_a_changed_default_model_is_noticed(job, tmp_path, monkeypatch):
+    command = "score", "--input", RELEASE / "small.csv", "--output", tmp_path, "--skip-finished"
+    job(*command, "--model=builtin-1")
+    monkeypatch.setattr("paraspark.runs.model_files.DEFAULT_MODEL", "builtin-1")
+    assert "finished already" in job(*command)
+    monkeypatch.setattr("paraspark.runs.model_files.DEFAULT_MODEL", "builtin-9")
+    assert "other input or settings" in job(*command, status=2)
