@@ -17,6 +17,7 @@ from paraspark.progress import note
 # A converter writes this file, so a folder that has it is whole.
 MANIFEST = "paraspark.json"
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.ot", "*.msgpack"]
+OTHER_WAYS = {"encoder": ", or save the model and give --encoder its folder"}
 UNSUITABLE = 2  # A converter's exit status, after it has printed the reason.
 
 
@@ -37,7 +38,7 @@ def download(repository: str, revision: str | None, *, role: str) -> Path:
         reason = str(error).strip().splitlines()[0]
         raise UserError(
             f"The {role} {repository} is not a folder, and could not be downloaded ({reason}). "
-            f"Check the name and the network, or save the model and give --{role} its folder."
+            f"Check the name and the network{OTHER_WAYS.get(role, '')}."
         ) from None
     return folder
 

@@ -73,7 +73,8 @@ def test_every_golden_feature_decision_and_reason(name):
 def test_spark_gives_the_golden_rows_from_the_releases_cache(job, tmp_path, name):
     cache = shutil.copytree(RELEASE / "cache", tmp_path / "cache")
     options = [f"--{k}" if v is True else f"--{k}={v}" for k, v in MODELS[name].items()]
-    source, output = RELEASE / "pairs.csv", tmp_path / "out"
+    source, output = tmp_path / "pairs.parquet", tmp_path / "out"
+    PAIRS.to_parquet(source)  # In a CSV, the pair of two empty texts is an empty row.
     job("score", "--input", source, "--explain", "--cache", cache, "--output", output, *options)
     assert record(output)["texts"]["encoded"] == 0
     assert_golden(table(output), name)

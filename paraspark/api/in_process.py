@@ -9,7 +9,7 @@ from paraspark.errors import UserError
 from paraspark.formats.columns import pair_columns, text_column
 from paraspark.models.encoder_choice import choose_encoder
 from paraspark.models.opening import open_scorer
-from paraspark.models.scorer import EXPLANATION, RESULTS, Scorer
+from paraspark.models.scorer import LATER_RESULTS, Scorer, result_columns
 from paraspark.options.files import PairColumns
 from paraspark.options.models import EncoderOptions, ModelOptions
 from paraspark.progress import Progress
@@ -30,6 +30,8 @@ class Comparison:
     reasons: str | None
     unmatched1: str | None
     unmatched2: str | None
+    relation: str | None
+    decided_by: str | None
 
 
 def compare_texts(text1: str, text2: str, scoring: ModelOptions) -> Comparison:
@@ -53,7 +55,8 @@ def score(
     chosen = pair_columns(header_of(frame), columns.text1, columns.text2)
     texts1, texts2 = (texts_in(frame, column) for column in chosen)
     scorer = open_scorer(scoring, Progress())
-    return with_columns(frame, scorer.score(texts1, texts2, RESULTS + EXPLANATION * explain))
+    results = scorer.score(texts1, texts2, result_columns(explain=explain))
+    return with_columns(frame, results, LATER_RESULTS)
 
 
 def embed(frame: pd.DataFrame, text: str | None, embedding: EncoderOptions) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from paraspark.api.spark_frames import as_pandas, as_table, beside, workspace
 from paraspark.errors import UserError
 from paraspark.formats.columns import text_column
 from paraspark.models.encoder_choice import choose_encoder
-from paraspark.models.scorer import EXPLANATION, RESULTS, Scorer
+from paraspark.models.scorer import LATER_RESULTS, Scorer, result_columns
 from paraspark.options.files import AgainstOptions, CorpusColumns, LabelOptions, PairColumns
 from paraspark.options.models import (
     EncoderOptions,
@@ -39,11 +39,10 @@ def score(
         table = as_table(frame, work)
         given = PairTable.of(table, columns, LabelOptions(no_labels=True), work.progress.warn)
         scorer = scorer_for(scoring, work.progress, Storage(work.spark))
-        results = RESULTS + EXPLANATION * explain
+        results = result_columns(explain=explain)
         scored, _ = scoring_pipeline.score(given, scorer=scorer, columns=results, work=work)
-        return beside(
-            frame, table, work.scratch.keep(scored.select("row", *table.names, *results)), results
-        )
+        kept = work.scratch.keep(scored.select("row", *table.names, *results))
+        return beside(frame, table, kept, results, LATER_RESULTS)
 
 
 def embed(
@@ -72,7 +71,7 @@ def mine(
             against = against_table(
                 as_table(other_frame, work, "The other DataFrame"), columns, other
             )
-        scorer = scorer_for(scoring, work.progress, Storage(work.spark))
+        scorer = scorer_for(scoring, work.progress, Storage(work.spark), mining=True)
         mined = Miner(given, against, scorer=scorer, work=work).mine(search, seed=options.seed)
         work.scratch.keep_only(mined.pairs, mined.groups)
         pairs = mined.pairs.orderBy("row1", "row2").select(*PAIR_COLUMNS)
@@ -95,14 +94,14 @@ def train(
         storage = Storage(work.spark)
         target = _model_target(output, storage, overwrite=overwrite) if output else None
         given = PairTable.of(as_table(frame, work), columns, labels, work.progress.warn)
-        method = default_method(asked, seed=options.seed)
+        method = default_method(asked, work.progress, seed=options.seed)
         training = train(given, method, seed=options.seed, work=work)
         pairs = training.pairs.select("row", *given.table.names, *training.columns)
         work.scratch.keep_only(pairs)
         if target:
             store_model(training.model, target, storage)
         metrics = training.metrics(training.findings(given, pairs))
-        return metrics, beside(frame, given.table, pairs, training.columns)
+        return metrics, beside(frame, given.table, pairs, training.columns, training.yielding)
 
 
 def _model_target(output: str, storage: Storage, *, overwrite: bool) -> str:

@@ -22,6 +22,8 @@ def main(arguments: Sequence[str]) -> None:
         "Decision": decisions[comparison.is_paraphrase],
         "Probability": None if comparison.probability is None else f"{comparison.probability:.3f}",
         "Similarity": f"{comparison.similarity:.3f}",
+        "Relation": comparison.relation,
+        "Decided by": comparison.decided_by,
         "Reasons": comparison.reasons,
         "Only in 1": comparison.unmatched1,
         "Only in 2": comparison.unmatched2,

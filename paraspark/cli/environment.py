@@ -22,7 +22,7 @@ from paraspark.progress import log
 
 DRIVER_ONLY = {
     *("gensim", "huggingface-hub", "jinja2", "matplotlib", "openpyxl", "pooch", "pyspark"),
-    "scikit-learn",
+    *("onnx", "scikit-learn"),
 }
 WITH_TORCH = "sentence-transformers"
 # -S keeps the node's own packages out.

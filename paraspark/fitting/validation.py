@@ -1,7 +1,9 @@
 """Cross-validation: everything is fitted without the fold that it is judged on."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,8 @@ from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.voters import Truth
 from paraspark.frozen.v1.features import Features
 from paraspark.frozen.v1.vote import Array, Vote, logistic
+from paraspark.frozen.v2.cascade import Cascade
+from paraspark.options.models import FAST
 
 EVEN_ODDS = 0.5
 
@@ -21,8 +25,9 @@ Fitter = Callable[[Features, Truth], Vote]
 
 
 class Fit(NamedTuple):
-    vote: Vote
+    vote: Vote | Cascade
     threshold: float
+    cuts: Mapping[str, float] = MappingProxyType({})
 
 
 def fit_at_even_odds(
@@ -39,28 +44,35 @@ def voter_results(
     fits: Sequence[Fit], features: Sequence[Features], truth: Truth, folds: Integers
 ) -> list[dict[str, Any]]:
     """Metrics over the pooled out-of-fold predictions, for the vote and for each voter at 0.5."""
-    names = ["vote", *(voter.name for voter in fits[0].vote.voters)]
-    probabilities = np.zeros((len(names), len(truth)))
-    cuts = np.full_like(probabilities, EVEN_ODDS)
-    for fold, (vote, threshold) in enumerate(fits[:FOLDS]):
-        held_out = features[fold][folds == fold]
-        each = (voter.probabilities(held_out) for voter in vote.voters)
-        probabilities[:, folds == fold] = [vote.probabilities(held_out), *each]
-        cuts[0, folds == fold] = threshold
+    probabilities: dict[str, Array] = defaultdict(lambda: np.zeros(len(truth)))
+    cuts: dict[str, Array] = defaultdict(lambda: np.full(len(truth), EVEN_ODDS))
+    for fold, fit in enumerate(fits[:FOLDS]):
+        for name, (scores, cut) in _each_voice(fit, features[fold][folds == fold]).items():
+            probabilities[name][folds == fold], cuts[name][folds == fold] = scores, cut
     return [
         {"classifier": name}
-        | Confusion.of(zip(truth, scores >= cut, [1] * len(truth), strict=True)).metrics()
+        | Confusion.of(zip(truth, scores >= cuts[name], [1] * len(truth), strict=True)).metrics()
         | {"auc": float(roc_auc_score(truth, scores))}
-        for name, scores, cut in zip(names, probabilities, cuts, strict=True)
+        for name, scores in probabilities.items()
     ]
 
 
-def fit_calibrated(
-    features: Sequence[Features], truth: Truth, folds: Integers, *, fitter: Fitter, goal: Goal
-) -> list[Fit]:
-    """A fit without each fold, then one on all pairs."""
-    nested = NestedFits(features[-1], truth, folds, fitter)
-    return [nested.fit(goal, without=fold) for fold in range(FOLDS)] + [nested.fit(goal)]
+def _each_voice(fit: Fit, pairs: Features) -> dict[str, tuple[Array, float]]:
+    """Probabilities and their cut: of the whole, of each voter, and of the whole without a judge."""
+    voices = {"vote": (fit.vote.probabilities(pairs), fit.threshold)}
+    if isinstance(whole := fit.vote, Vote):
+        return voices | {v.name: (v.probabilities(pairs), EVEN_ODDS) for v in whole.voters}
+    for name in (voter.name for voter in whole.fast.voters):
+        judged = whole.judged and _alone(whole.judged, name)
+        alone = replace(whole, fast=_alone(whole.fast, name), judged=judged)
+        voices[name] = alone.probabilities(pairs), EVEN_ODDS
+    if whole.judged:
+        voices["vote without the judge"] = whole.fast_probabilities(pairs), fit.cuts[FAST]
+    return voices
+
+
+def _alone(vote: Vote, name: str) -> Vote:
+    return Vote([voter for voter in vote.voters if voter.name == name] or vote.voters, vote.typical)
 
 
 class NestedFits:
@@ -78,6 +90,12 @@ class NestedFits:
         return self._votes[without]
 
     def fit(self, goal: Goal, *, without: int | None = None) -> Fit:
+        vote, probabilities = self.calibrated(without)
+        rows = self._folds != without
+        return Fit(vote, goal.threshold(probabilities[rows], self._truth[rows]))
+
+    def calibrated(self, without: int | None) -> tuple[Vote, Array]:
+        """The vote without that fold, and probabilities, which mean nothing for the fold's pairs."""
         pairs, truth, folds = self._pairs, self._truth, self._folds
         left_out = frozenset(() if without is None else (without,))
         log_odds = np.zeros(len(truth))
@@ -90,8 +108,7 @@ class NestedFits:
         judged = rows & ~pairs.same if len(set(truth[rows & ~pairs.same])) > 1 else rows
         slope, intercept = platt_scaling(log_odds[judged], truth[judged])
         calibrated = np.where(pairs.same, 1.0, logistic(slope * log_odds + intercept))
-        vote = replace(self._vote(left_out), calibration=(slope, intercept))
-        return Fit(vote, goal.threshold(calibrated[rows], truth[rows]))
+        return replace(self._vote(left_out), calibration=(slope, intercept)), calibrated
 
 
 def platt_scaling(log_odds: Array, truth: Truth) -> tuple[float, float]:

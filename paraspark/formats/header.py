@@ -1,6 +1,6 @@
 """The names of a user's columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from paraspark.errors import UserError, listed, quoted
@@ -45,8 +45,20 @@ class Header:
         name = quoted(self.names[column])
         return UserError(f"Column {name} of {self.source} holds {kind}, not one value a row.")
 
-    def output_names(self, results: Sequence[str]) -> dict[str, str]:
-        """Distinct names for the input's columns, none of them a result's."""
+    def output_names(
+        self, results: Sequence[str], yielding: Collection[str] = ()
+    ) -> dict[str, str]:
+        """Distinct names for the input's columns, and then for the results. In a clash the input's
+        column gives way, unless the result is `yielding`."""
+        names = self._input_names([name for name in results if name not in yielding])
+        taken = {name.casefold() for name in names.values()}
+        for result in results:
+            names[result] = result
+            while result in yielding and names[result].casefold() in taken:
+                names[result] = f"result_{names[result]}"
+        return names
+
+    def _input_names(self, results: Sequence[str]) -> dict[str, str]:
         reserved = {name.casefold() for name in results}
         given = {name.casefold() for name in self.names.values()}
         taken: set[str] = set()

@@ -1,4 +1,4 @@
-"""What a recipe needs to know of each text, worked out in this process."""
+"""What a recipe needs to know of each text and pair, worked out in this process."""
 
 import os
 from collections.abc import Sequence
@@ -9,6 +9,9 @@ from paraspark.errors import UserError
 from paraspark.frozen.v1.packing import pack
 from paraspark.frozen.v1.parsing import parse
 from paraspark.frozen.v1.similarity_vector import ENGLISH, ORIGINAL, ROUND_TRIPS
+from paraspark.judge.files import JudgeFiles
+from paraspark.judge.network import load_network
+from paraspark.judge.pace import Pace
 from paraspark.models.recipe import TextNeeds
 from paraspark.text.cleaning import clean
 from paraspark.translation.translator import Translator
@@ -44,6 +47,19 @@ def encode(texts: list[str], encoder: EncoderFiles) -> tuple[list[bytes], list[b
     runtime = load_encoder(encoder.folder, encoder.precision, encoder.device, os.cpu_count() or 1)
     vectors, truncated = runtime.encode(texts)
     return list(map(pack, vectors)), truncated
+
+
+def judge(questions: Sequence[str | None], files: JudgeFiles) -> list[bytes | None]:
+    """A verdict for each question that there is."""
+    verdicts, threads = {}, os.cpu_count() or 1
+    if distinct := [question for question in dict.fromkeys(questions) if question]:
+        tell = Pace(len(distinct), sum(map(len, distinct)), threads) if distinct[1:] else None
+        answers = load_network(files.folder).verdicts(distinct, threads=threads)
+        for question, verdict in zip(distinct, answers, strict=True):
+            verdicts[question] = verdict
+            if tell:
+                tell(len(verdicts))
+    return [verdicts.get(question or "") for question in questions]
 
 
 def _translated(texts: pd.Series, translator: Translator, source: str, target: str) -> pd.Series:

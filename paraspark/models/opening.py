@@ -7,14 +7,16 @@ from pathlib import Path
 from paraspark.errors import UserError, listed
 from paraspark.models.back_translation import BackTranslation
 from paraspark.models.encoder_choice import choose_encoder
+from paraspark.models.judge_choice import judge_of_model
+from paraspark.models.judged_alignment import JudgedAlignment
 from paraspark.models.model import BUILT_IN, Model, load_built_in, load_model
 from paraspark.models.recipe import Recipe
 from paraspark.models.scorer import Scorer
 from paraspark.models.word_alignment import WordAlignment
-from paraspark.options.models import DEFAULT_MODEL, ModelOptions
+from paraspark.options.models import BALANCED, DEFAULT_MODEL, FAST, ModelOptions
 from paraspark.progress import Progress
 
-RECIPES: tuple[type[Recipe], ...] = (WordAlignment, BackTranslation)
+RECIPES: tuple[type[Recipe], ...] = (WordAlignment, JudgedAlignment, BackTranslation)
 
 
 def load_from_disk(path: str) -> Model:
@@ -29,19 +31,34 @@ def no_such_model(path: str) -> UserError:
 
 
 def open_scorer(
-    asked: ModelOptions, progress: Progress, load: Callable[[str], Model] = load_from_disk
+    asked: ModelOptions,
+    progress: Progress,
+    load: Callable[[str], Model] = load_from_disk,
+    *,
+    mining: bool = False,
 ) -> Scorer:
-    """`load` opens a model that is not built in."""
+    """`load` opens a model that is not built in. For `mining`, a model may have a stricter cut."""
     if asked.no_classifier:
         return Scorer.of(choose_encoder(asked.embedding, progress), mask=asked.reading.mask)
     name = asked.model or DEFAULT_MODEL
     model = load_built_in(name) if name in BUILT_IN else load(name)
-    if asked.threshold is not None:
-        model = replace(model, threshold=asked.threshold)
     recipe = _recipe_of(model, asked, progress)
-    encoder = choose_encoder(asked.embedding, progress, model.encoder)
+    trained_judge = model.options.get("judge")
+    effort = asked.effort or (BALANCED if trained_judge else FAST)
+    if effort != FAST and not trained_judge:
+        raise UserError(f"--effort {effort} conflicts with the model {name}, which has no judge.")
+    encoder, judge = choose_encoder(asked.embedding, progress, model.encoder), None
+    if trained_judge and effort != FAST:
+        judge = judge_of_model(trained_judge, progress, optional=not (asked.model or asked.effort))
+        effort = effort if judge else FAST
+    threshold = (
+        model.threshold_for(effort, mining=mining) if asked.threshold is None else asked.threshold
+    )
+    model = replace(recipe.at_effort(model, effort), threshold=threshold)
     mask = asked.reading.mask or bool(model.options.get("mask"))
-    return replace(Scorer.of(encoder, recipe, mask=mask), model=model, name=name)
+    return replace(
+        Scorer.of(encoder, recipe, mask=mask), model=model, name=name, effort=effort, judge=judge
+    )
 
 
 def _recipe_of(model: Model, asked: ModelOptions, progress: Progress) -> Recipe:

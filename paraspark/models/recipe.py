@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
 
+from paraspark.frozen.v1 import masks
 from paraspark.frozen.v1.edits import edit_between
 from paraspark.frozen.v1.explanations import reasons
 from paraspark.frozen.v1.features import Featurizer
 from paraspark.frozen.v1.similarity_vector import ORIGINAL, ROUND_TRIPS
+from paraspark.frozen.v1.vote import Vote
 from paraspark.models.model import Model
 from paraspark.options.models import ModelOptions
 from paraspark.progress import Progress
@@ -48,8 +51,12 @@ class TextNeeds:
 
 @dataclass(frozen=True)
 class Spelling:
-    """`edit` names the transformation from one text to another."""
+    """`canonical` is the form of a text that is hashed and encoded, and `masked` what `--mask`
+    then does. Texts of one `identity` are copies. `edit` names the way from one text to another."""
 
+    canonical: Callable[[str], str] | None = None
+    masked: Callable[[str], str] = masks.masked
+    identity: Callable[[str], str] | None = None
     edit: Callable[[str, str], str] = edit_between
 
 
@@ -81,18 +88,24 @@ class Recipe(ABC):
     def features(self) -> tuple[str, ...]:
         return self.featurizer(Path).names
 
+    def at_effort(self, model: Model, effort: str) -> Model:
+        """The model as it decides at this effort."""
+        return model
+
     def decide(
         self, model: Model, pairs: pd.DataFrame, lexicon: Folder, columns: Collection[str]
     ) -> pd.DataFrame:
-        """`probability`, `is_paraphrase`, the features and, if `reasons` is among the `columns`,
+        """`probability`, `is_paraphrase`, `decided_by`, the features and, if `reasons` is among the `columns`,
         an explanation. `pairs` has the texts, and what `needs` asks for."""
+        assert isinstance(model.vote, Vote)
         featurizer = self.featurizer(lexicon)
         features = featurizer(pairs, model.tables)
         probability = model.vote.probabilities(features)
         said = probability >= model.threshold
+        stage = np.where(features.same, "rule", "features")
         results = pd.DataFrame(features.named, pairs.index, featurizer.names)
         if "reasons" in columns:
             unmatched = map(featurizer.unmatched, pairs["text1"], pairs["text2"])
             results["reasons"] = reasons(model.vote, features, featurizer.names, list(said))
             results[["unmatched1", "unmatched2"]] = [list(map(" ".join, two)) for two in unmatched]
-        return results.assign(probability=probability, is_paraphrase=said)
+        return results.assign(probability=probability, is_paraphrase=said, decided_by=stage)

@@ -1,7 +1,7 @@
 """A model at work: two lists of texts in, a table out. Spark's UDFs call this too."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,22 +9,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paraspark.frozen.v1.masks import masked
 from paraspark.frozen.v1.packing import cosines, unpack
-from paraspark.models.describing import describe, encode
+from paraspark.judge.files import JudgeFiles
+from paraspark.models.describing import describe, encode, judge
+from paraspark.models.judged_alignment import CANONICAL
 from paraspark.models.model import Model
 from paraspark.models.recipe import Folder, Recipe, Spelling, TextNeeds
+from paraspark.options.models import FAST
 from paraspark.text.status import OK, TRANSLATION_FAILED, status_of
 from paraspark.vectors.encoder_files import EncoderFiles, lexicon_folder
 
 RESULTS = ("similarity", "probability", "is_paraphrase", "edit", "truncated", "status")
 EXPLANATION = ("reasons", "unmatched1", "unmatched2")
+# An input column of such a name keeps it, and the result gives way.
+LATER_RESULTS = ("relation", "decided_by")
 # Every other column is a feature, in float32.
 TYPES = {"similarity": "double", "probability": "double"}
 TYPES |= dict.fromkeys(("is_paraphrase", "truncated"), "boolean")
-TYPES |= dict.fromkeys(("edit", "status", *EXPLANATION), "string")
+TYPES |= dict.fromkeys(("edit", "status", "question", *EXPLANATION, *LATER_RESULTS), "string")
 PANDAS_TYPES = {"double": "float64", "boolean": "boolean", "string": object, "float": "float32"}
 BLOCK_PAIRS = 100  # Their features stay in the CPU's cache.
+# Without a model, only the encoder says which texts are copies.
+SIMILARITY_SPELLING = replace(CANONICAL, identity=None)
 PAIRS_AT_ONCE = 10_000  # Bounds the vectors that are held.
 
 
@@ -38,6 +44,8 @@ class Scorer:
     mask: bool = False
     model: Model | None = None
     name: str = ""
+    effort: str = FAST
+    judge: JudgeFiles | None = None
 
     @classmethod
     def of(
@@ -52,19 +60,24 @@ class Scorer:
 
     @property
     def spelling(self) -> Spelling:
-        return self.recipe.spelling if self.recipe else Spelling()
+        return self.recipe.spelling if self.recipe else SIMILARITY_SPELLING
 
     @property
     def rewrite(self) -> Callable[[str], str] | None:
         """What is done to each text first, if anything."""
-        return masked if self.mask else None
+        canonical, masked = self.spelling.canonical, self.spelling.masked
+        if not self.mask:
+            return canonical
+        return (lambda text: masked(canonical(text))) if canonical else masked
 
     def about(self) -> dict[str, Any]:
         """For `run.json`."""
         about: dict[str, Any] = {"encoder": self.encoder.describe()}
         if model := self.model:
             summary = {"name": self.name, "recipe": model.recipe, "threshold": model.threshold}
-            about["classifier"] = summary | model.training
+            about["classifier"] = summary | {"effort": self.effort} | model.training
+        if self.judge:
+            about["judge"] = self.judge.describe()
         return about | (self.recipe.options if self.recipe and self.needs.kinds else {})
 
     def embed(self, texts: Sequence[str | None]) -> list[np.ndarray | None]:
@@ -91,6 +104,9 @@ class Scorer:
         for side in "12":
             described = described.join(facts.add_suffix(side), on=f"text{side}", how="inner")
         status[usable.index.difference(described.index)] = TRANSLATION_FAILED
+        if self.judge:
+            questions = self.decide(described, ["question"])["question"]
+            described = described.assign(verdict=judge(list(questions), self.judge))
         results = self.decide(described, columns).reindex(pairs.index).assign(status=status)
         return typed(results, columns)
 
@@ -109,6 +125,10 @@ class Scorer:
             similarity=cosines(unpack(pairs["vector1"]), unpack(pairs["vector2"])),
             truncated=pairs["truncated1"].astype(bool) | pairs["truncated2"].astype(bool),
         )
+
+
+def result_columns(*, explain: bool) -> tuple[str, ...]:
+    return RESULTS + EXPLANATION * explain + LATER_RESULTS
 
 
 def typed(results: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:

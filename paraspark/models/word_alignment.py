@@ -1,4 +1,4 @@
-"""The recipe of `builtin-1`: the encoder's cosine, and how the words of two texts line up."""
+"""The recipe of `builtin-1`: the encoder's cosine, and how two texts' words line up."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass

@@ -7,7 +7,9 @@ from paraspark.errors import UserError
 from paraspark.options.values import option
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-DEFAULT_MODEL = "builtin-1"
+DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+DEFAULT_MODEL = "builtin-2"
+FAST, BALANCED, THOROUGH = EFFORTS = ("fast", "balanced", "thorough")
 # mine's lowest similarity: for a classifier to judge, and for a match without one.
 CANDIDATE_SIMILARITY = 0.8
 DUPLICATE_SIMILARITY = 0.9
@@ -16,7 +18,9 @@ SHARE: dict[str, Any] = {"metavar": "X", "type": float, "between": (0, 1)}
 
 @dataclass(frozen=True)
 class CacheOptions:
-    cache: str | None = option(None, "keep costly results for each text here, between runs", "DIR")
+    cache: str | None = option(
+        None, "keep vectors, verdicts and translations here, between runs", "DIR"
+    )
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,17 @@ class TranslationOptions:
 
 
 @dataclass(frozen=True)
-class ModelOptions:
+class EffortOptions:
+    effort: str | None = option(
+        None,
+        "no judge; the judge where it could change the decision; or on every pair that no rule "
+        f"settles (default: {BALANCED})",
+        choices=EFFORTS,
+    )
+
+
+@dataclass(frozen=True)
+class ModelOptions(EffortOptions):
     model: str | None = option(
         None, f"a built-in model, or a training job's folder (default: {DEFAULT_MODEL})", "NAME"
     )
@@ -115,13 +129,20 @@ class SearchOptions:
 
 
 @dataclass(frozen=True)
-class TrainingOptions:
+class TrainingOptions(EffortOptions):
+    judge: str | None = option(
+        None, f"an entailment model's hub name or folder (default: {DEFAULT_JUDGE})", "NAME"
+    )
     target_precision: float | None = option(
         None, "choose the threshold for this precision, not for the best MCC", **SHARE
     )
     target_recall: float | None = option(None, "or for this recall", **SHARE)
     reading: ReadingOptions = ReadingOptions()
     embedding: EncoderOptions = EncoderOptions()
+
+    def __post_init__(self) -> None:
+        if self.judge and self.effort == FAST:
+            raise UserError("--effort fast uses no judge. Leave out one of them.")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,10 @@ RIVALS = (
     ("similar", "votes"),
     ("target_precision", "target_recall"),
     ("against", "keep_by"),
-    *(("no_classifier", other) for other in ("model", "threshold", "explain", "submission")),
+    *(
+        ("no_classifier", other)
+        for other in ("model", "effort", "threshold", "explain", "submission")
+    ),
     *(("no_labels", other) for other in ("label", "similar", "votes", "rating")),
 )
 

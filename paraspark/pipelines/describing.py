@@ -26,11 +26,13 @@ from paraspark.vectors.encoder_files import EncoderFiles
 
 
 class TextCounts(TypedDict):
-    """Of the `distinct` texts, so many were not in the cache."""
+    """Of the `distinct` texts, so many were not in the cache. Likewise of the `doubted_pairs`."""
 
     distinct: int
     encoded: int
     translated: NotRequired[int]
+    doubted_pairs: NotRequired[int]
+    judged_pairs: NotRequired[int]
 
 
 def on_executors(scorer: Scorer, work: Workspace) -> Scorer:

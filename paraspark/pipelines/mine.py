@@ -6,9 +6,10 @@ from typing import TypedDict
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.models.scorer import Scorer
+from paraspark.models.scorer import LATER_RESULTS, TYPES, Scorer
 from paraspark.options.models import SearchOptions
 from paraspark.pipelines.describing import TextCounts, describe, on_executors
+from paraspark.pipelines.judging import with_evidence
 from paraspark.pipelines.workspace import Workspace
 from paraspark.search.shard import NeighbourLimits
 from paraspark.steps.corpus import Corpus
@@ -18,7 +19,9 @@ from paraspark.steps.neighbours import Neighbours, Points, Search
 from paraspark.tables.corpus import CorpusTable
 from paraspark.text.status import OK, TRANSLATION_FAILED
 
-DECISION = ("probability", "is_paraphrase")
+DECISION = ("probability", "is_paraphrase", *LATER_RESULTS)
+# The decision on an exact copy.
+ON_A_COPY = (1.0, True, "same", "rule")
 PAIR_COLUMNS = ("id1", "id2", "text1", "text2", "similarity", *DECISION)
 GROUP_COLUMNS = ("representative", "is_representative", "status")
 
@@ -65,16 +68,15 @@ class Miner:
             work.progress.warn(f"{against.table.source} has no rows, so nothing can match it.")
 
     def mine(self, search: SearchOptions, *, seed: int) -> Mining:
-        distinct = self.corpus.texts.select("key", "text")
+        distinct = self.corpus.texts.select("text_key", "text")
         if not self._itself:
-            distinct = distinct.union(self.searched.texts.select("key", "text")).distinct()
-        texts, counts = describe(distinct, self._scorer, self._work)
+            distinct = distinct.union(self.searched.texts.select("text_key", "text")).distinct()
+        texts, counts = describe(distinct.toDF("key", "text"), self._scorer, self._work)
         with self._work.progress.stage("search"):
             neighbours = self._search(texts, search, seed)
             candidates = self._work.scratch.keep(self._candidates(neighbours))
             count = candidates.count()
-        with self._work.progress.stage("judge", f"{count:,} candidate pairs"):
-            judged = self._judged(candidates, count, texts)
+        judged, counts = self._decided(candidates, count, texts, counts)
         with self._work.progress.stage("group"):
             matches = judged.where(F.coalesce("is_paraphrase", F.lit(True)))
             if self._itself:
@@ -88,7 +90,13 @@ class Miner:
     def _fold(self, given: CorpusTable) -> Corpus:
         rows, scratch, rewrite = given.table.rows, self._work.scratch, self._scorer.rewrite
         return Corpus.of(
-            rows, given.text, given.ids, scratch=scratch, rewrite=rewrite, merit=given.merit
+            rows,
+            given.text,
+            given.ids,
+            scratch=scratch,
+            rewrite=rewrite,
+            identity=self._scorer.spelling.identity,
+            merit=given.merit,
         )
 
     def _search(self, texts: EncodedTexts, search: SearchOptions, seed: int) -> Neighbours:
@@ -108,7 +116,7 @@ class Miner:
         return neighbours
 
     def _points(self, corpus: Corpus, texts: EncodedTexts) -> Points:
-        ids = corpus.texts.select("key", F.col("first").alias("id"))
+        ids = corpus.texts.select("text_key", "first").toDF("key", "id")
         vectors = texts.facts.select("key", "vector").join(ids, on="key", how="inner")
         rows = self._work.scratch.keep(vectors.select("id", "vector"))
         return Points(rows, rows.count())
@@ -126,33 +134,35 @@ class Miner:
         highest = (F.max(name).alias(name) for name in ("similarity", "is_copy"))
         return pairs.groupBy("row1", "row2").agg(*highest)
 
-    def _judged(self, candidates: DataFrame, count: int, texts: EncodedTexts) -> DataFrame:
-        """Add `probability` and `is_paraphrase`."""
+    def _decided(
+        self, candidates: DataFrame, count: int, texts: EncodedTexts, counts: TextCounts
+    ) -> tuple[DataFrame, TextCounts]:
+        """Add `DECISION`."""
+        work, scorers = self._work, [self._scorer]
         if self._scorer.model is None:
-            return candidates.withColumns(self._verdict(None, None))
+            return candidates.withColumns(self._on_a_copy()), counts
         pairs = candidates.where(~F.col("is_copy"))
         for side, corpus in (("1", self.corpus), ("2", self.searched)):
             ends = corpus.texts.select("first", "text").toDF(f"row{side}", f"text{side}")
             pairs = pairs.join(ends, on=f"row{side}", how="inner")
         pairs = texts.join(pairs.withColumns({"row": F.col("row1"), "status": F.lit(OK)}), count)
-        judged = with_results(pairs, texts.inputs, [self._scorer], DECISION)
-        copies = candidates.where("is_copy").withColumns(self._verdict(1.0, True))
-        return self._work.scratch.keep(judged.select(*copies.columns).union(copies))
+        pairs, inputs, counts = with_evidence(pairs, texts, counts, scorers, work)
+        with work.progress.stage("judge", f"{count:,} candidate pairs"):
+            decided = with_results(pairs, inputs, scorers, DECISION)
+            copies = candidates.where("is_copy").withColumns(self._on_a_copy())
+            return work.scratch.keep(decided.select(*copies.columns).union(copies)), counts
 
-    def _verdict(self, probability: float | None, said: bool | None) -> dict[str, Column]:
-        if self._scorer.model is None:
-            probability = said = None
-        return {
-            "probability": F.lit(probability).cast("double"),
-            "is_paraphrase": F.lit(said).cast("boolean"),
-        }
+    def _on_a_copy(self) -> dict[str, Column]:
+        """Without a model there is no decision, on a copy or on any other pair."""
+        values = ON_A_COPY if self._scorer.model else [None] * len(DECISION)
+        return {n: F.lit(value).cast(TYPES[n]) for n, value in zip(DECISION, values, strict=True)}
 
     def _pairs(self, judged: DataFrame) -> DataFrame:
         """The judged pairs and those of the input's exact copies, with their ids and texts."""
         placed = self.corpus.placed()
         if self._itself:
             copies = placed.where(F.col("row") != F.col("first")).select("first", "row")
-            alike = {"similarity": F.lit(1.0), **self._verdict(1.0, True)}
+            alike = {"similarity": F.lit(1.0), **self._on_a_copy()}
             pairs = judged.drop("is_copy").unionByName(
                 copies.toDF("row1", "row2").withColumns(alike)
             )
@@ -170,7 +180,9 @@ class Miner:
             row_id, other = row_id.cast("string"), other.cast("string")
         ids = self.searched.rows.select("row", "id").toDF("leader", "leader_id")
         led = leaders.join(ids, on="leader", how="inner")
-        known = texts.facts.select("key", F.lit(True).alias("known"))
+        encoded = texts.facts.select(F.col("key").alias("text_key"))
+        known = self.corpus.texts.join(encoded, on="text_key", how="semi")
+        known = known.select("key", F.lit(True).alias("known"))
         rows = self.corpus.rows.withColumn(  # The row spreads those without a text over tasks.
             "key", F.coalesce("key", F.col("row").cast("string").cast("binary"))
         )

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from paraspark.frozen.v1.packing import unpack
 from paraspark.models.scorer import Scorer
 from paraspark.pipelines.describing import TextCounts, describe, encode, on_executors
+from paraspark.pipelines.judging import with_evidence
 from paraspark.pipelines.workspace import Workspace
 from paraspark.steps.deciding import with_results
 from paraspark.steps.texts import distinct_texts, key_of, rewritten, status_of
@@ -24,7 +25,8 @@ def score(
     pairs = given.pairs(scorer.rewrite)
     texts, counts = describe(distinct_texts(pairs), scorer, work)
     pairs = texts.join(pairs, given.table.count)
-    return with_results(pairs, texts.inputs, [scorer], columns), counts
+    pairs, inputs, counts = with_evidence(pairs, texts, counts, [scorer], work)
+    return with_results(pairs, inputs, [scorer], columns), counts
 
 
 def with_embedding(rows: DataFrame, text: Column, *, scorer: Scorer, work: Workspace) -> DataFrame:

@@ -28,7 +28,7 @@ def main(job: MineJob) -> None:
 def _mine(job: MineJob, run: Run) -> Outcome:
     progress, most = run.work.progress, job.target.max_unscored
     given, against = run.inputs.corpora(job.columns, job.other)
-    scorer = scorer_for(job.scoring, progress, run.storage)
+    scorer = scorer_for(job.scoring, progress, run.storage, mining=True)
     miner = Miner(given, against, scorer=scorer, work=run.work)
     facts = Facts(models=scorer.about())
     count_rows(given.table, _statuses(miner.corpus.rows), most)  # Before the costly work.

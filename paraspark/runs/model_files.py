@@ -8,20 +8,23 @@ from typing import Any
 from paraspark.models.model import DESCRIPTION, Model, load_model, save_model
 from paraspark.models.opening import no_such_model, open_scorer
 from paraspark.models.scorer import Scorer
-from paraspark.options.models import DEFAULT_MODEL, ModelOptions
+from paraspark.options.models import BALANCED, DEFAULT_MODEL, ModelOptions
 from paraspark.progress import Progress
 from paraspark.runtime.storage import Storage, shown
 
 MODEL_FOLDER = "model"
 
 
-def scorer_for(asked: ModelOptions, progress: Progress, storage: Storage) -> Scorer:
-    return open_scorer(asked, progress, partial(_load, storage))
+def scorer_for(
+    asked: ModelOptions, progress: Progress, storage: Storage, *, mining: bool = False
+) -> Scorer:
+    return open_scorer(asked, progress, partial(_load, storage), mining=mining)
 
 
 def resolved_model(asked: ModelOptions) -> dict[str, Any]:
     """A built-in model never changes, so its name tells it from any other."""
-    return {"model": None if asked.no_classifier else asked.model or DEFAULT_MODEL}
+    model = None if asked.no_classifier else asked.model or DEFAULT_MODEL
+    return {"model": model, "effort": asked.effort or BALANCED}
 
 
 def _load(storage: Storage, given: str) -> Model:

@@ -16,7 +16,16 @@ from paraspark.runtime.output import OutputFolder, to_json
 from paraspark.runtime.storage import Storage, shown
 
 FORMAT_VERSION = 1
-PACKAGES = ("pyspark", "numpy", "pandas", "scikit-learn", "gensim", "ctranslate2", "tokenizers")
+PACKAGES = (
+    "pyspark",
+    "numpy",
+    "pandas",
+    "scikit-learn",
+    "gensim",
+    "ctranslate2",
+    "onnxruntime",
+    "tokenizers",
+)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 from functools import partial
 
 from paraspark.fitting.folds import FOLDS
+from paraspark.models.judged_alignment import JudgedAlignment
 from paraspark.options.jobs import TableJob, TrainJob
-from paraspark.pipelines.train import Method, default_method, train
+from paraspark.options.models import BALANCED
+from paraspark.pipelines.train import Method, default_method, require_labels, train
 from paraspark.report.page import Section, metrics_listing
 from paraspark.runs.facts import Facts, count_rows
 from paraspark.runs.lifecycle import Run, execute
@@ -14,13 +16,15 @@ from paraspark.tables.pairs import PairTable
 
 
 def main(job: TrainJob) -> None:
-    method = default_method(job.training, seed=job.work.seed)
+    version, effort = JudgedAlignment.feature_version, job.training.effort or BALANCED
+    execute(job, _train, resolved={"feature_version": version, "effort": effort})
 
-    def body(job: TrainJob, run: Run) -> Outcome:
-        given = run.inputs.pairs(job.columns, job.labels)
-        return train_and_write(job, run, given, method, title="Training")
 
-    execute(job, body, resolved={"feature_version": method.recipe.feature_version})
+def _train(job: TrainJob, run: Run) -> Outcome:
+    given = run.inputs.pairs(job.columns, job.labels)
+    require_labels(given)  # Before a judge is fetched.
+    method = default_method(job.training, run.work.progress, seed=job.work.seed)
+    return train_and_write(job, run, given, method, title="Training")
 
 
 def train_and_write(
@@ -30,7 +34,9 @@ def train_and_write(
     training = train(given, method, seed=job.work.seed, work=run.work, check_statuses=counted)
     with run.work.progress.stage("write"):
         store_model(training.model, run.writer.folder, run.storage)
-        written = run.writer.write_results("pairs", training.pairs, given.table, training.columns)
+        written = run.writer.write_results(
+            "pairs", training.pairs, given.table, training.columns, yielding=training.yielding
+        )
     with run.work.progress.stage("report"):
         rows = counted(dict(written.groupBy("status").count().collect()))
         facts = Facts(models=training.scorer.about(), rows=rows, texts=training.texts)

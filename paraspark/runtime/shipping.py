@@ -10,20 +10,25 @@ from pyspark.sql import SparkSession
 
 import paraspark
 from paraspark.digests import files_in
+from paraspark.runtime.session import is_local
 
 
 @dataclass(frozen=True)
 class ShippedFolder:
+    """A `local` one was not sent, since its readers are on the driver's machine."""
+
     name: str
+    local: Path | None = None
 
     def path(self) -> Path:
         """The folder on the machine that asks."""
-        return Path(SparkFiles.get(self.name))
+        return self.local or Path(SparkFiles.get(self.name))
 
 
 def ship_code(spark: SparkSession) -> None:
     package = Path(paraspark.__file__).parent
-    sources = (Path(package.name, file) for file in files_in(package) if file.suffix == ".py")
+    needed = (f for f in files_in(package) if f.suffix == ".py" or f.parts[0] == "frozen")
+    sources = (Path(package.name, file) for file in needed)
     if archive := _pack_once("paraspark-code.zip", package.parent, sources):
         spark.sparkContext.addPyFile(str(archive))
 
@@ -31,6 +36,8 @@ def ship_code(spark: SparkSession) -> None:
 def ship_folder(spark: SparkSession, folder: Path, *, key: str) -> ShippedFolder:
     """Send a folder of the driver's to every executor. `key` must change when its content does."""
     name = f"paraspark-{key}.zip"
+    if is_local(spark):
+        return ShippedFolder(name, folder)
     if archive := _pack_once(name, folder, files_in(folder)):
         spark.sparkContext.addArchive(str(archive))
     return ShippedFolder(name)

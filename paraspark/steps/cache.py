@@ -29,13 +29,14 @@ from paraspark.steps.texts import balanced
 
 FORMAT = "v1"
 FINISHED = "_finished"
-KINDS = ("embeddings", "translations")
+KINDS = ("embeddings", "translations", "verdicts")
 SEGMENT = re.compile(r"\d{8}T\d{6}-[0-9a-f]{12}")
 DAY_SECONDS = 86_400
 # An unfinished segment younger than this may belong to a run that is still at work.
 ABANDONED_SECONDS = DAY_SECONDS
 
 Step = Callable[[DataFrame], DataFrame]
+Watch = Callable[[DataFrame], Callable[[int], None]]
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,21 @@ class TextCache:
             self.storage.delete(probe)
 
     def look_up(
-        self, texts: DataFrame, compute: Step, *, kind: str, maker: str, columns: str, chunk: int
+        self,
+        texts: DataFrame,
+        compute: Step,
+        *,
+        kind: str,
+        maker: str,
+        columns: str,
+        chunk: int,
+        watch: Watch | None = None,
     ) -> CacheHits:
         """Results for the distinct `key` and `text` of `texts`.
 
         `compute` turns the missing ones into rows of `key` and `columns` (a schema), `chunk`
-        texts at a time: that is the most work that a crash loses.
+        texts at a time: that is the most work that a crash loses. `watch` is shown the missing
+        texts, and what it returns is told how many are done.
         """
         folder = f"{self.root}/{kind}/{FORMAT}/{maker}"
         stored = self._stored(texts, folder, columns) if self.root else None
@@ -93,15 +103,26 @@ class TextCache:
             parts = [stored.join(hits, on=["key", "segment"], how="semi").drop("segment")]
             note(f"{sum(counts.values()):,} from the cache, {missing:,} new")
         new = texts.where(F.col("segment").isNull()).drop("segment")
-        chunks = math.ceil(missing / chunk) if self.root else min(missing, 1)
+        chunks = math.ceil(missing / chunk) if self.root or watch else min(missing, 1)
+        tell = watch(new) if watch and missing else None
         for number in range(chunks):
             share = new.where(F.pmod(F.xxhash64("key"), F.lit(chunks)) == number)
             results = compute(balanced(share, math.ceil(missing / chunks)))
-            parts.append(self._append(results, folder) if self.root else self.scratch.keep(results))
+            parts.append(
+                self._append(results, folder) if self.root else self._kept(results, now=bool(tell))
+            )
+            if tell:
+                tell(missing * (number + 1) // chunks)
         used = parts if counts or not missing else parts[1:]
         return CacheHits(
             reduce(DataFrame.unionByName, used), missing + sum(counts.values()), missing
         )
+
+    def _kept(self, results: DataFrame, *, now: bool) -> DataFrame:
+        kept = self.scratch.keep(results)
+        if now:  # A notebook would compute them only when they are first read.
+            kept.count()
+        return kept
 
     def _stored(self, texts: DataFrame, folder: str, columns: str) -> DataFrame | None:
         whole = [s.path for s in self.storage.children(folder) if s.is_folder and self._is_whole(s)]

@@ -14,8 +14,8 @@ from paraspark.text.status import OK
 class Corpus:
     """`rows` has `row`, `id`, `written` (the text as it came), `status` and `key`.
 
-    `texts` has a row for each `key`: its `text`, the row where it is `first`, and its strongest
-    row, `champion`. The lowest `weakness` is the strongest.
+    `texts` has a row for each `key`: the row where it is `first`, its `text` there with that
+    text's own `text_key`, and its strongest row, `champion`. The lowest `weakness` is the strongest.
     """
 
     rows: DataFrame
@@ -30,9 +30,11 @@ class Corpus:
         *,
         scratch: Scratch,
         rewrite: Rewrite | None,
+        identity: Rewrite | None = None,
         merit: Column | None = None,
     ) -> "Corpus":
-        """The row with the highest `merit` is the strongest, and of equals the earliest."""
+        """The row with the highest `merit` is the strongest, and of equals the earliest.
+        Texts of one `identity` are copies."""
         status = status_of(text)
         usable = rewritten(F.when(status == OK, text), rewrite)
         weakness = F.lit(0) if merit is None else F.coalesce(-merit, F.lit(float("inf")))
@@ -42,15 +44,23 @@ class Corpus:
                 ids.alias("id"),
                 F.when(status == OK, text).alias("written"),
                 status.alias("status"),
-                key_of(usable).alias("key"),
+                key_of(rewritten(usable, identity)).alias("key"),
                 usable.alias("text"),
                 weakness.alias("weakness"),
             )
         )
-        by_text = rows.where(F.col("status") == OK).groupBy("key", "text")
+        by_text = rows.where(F.col("status") == OK).groupBy("key")
         strongest = F.min(F.struct("weakness", F.col("row").alias("champion")))
-        texts = by_text.agg(F.min("row").alias("first"), strongest.alias("strongest"))
-        texts = scratch.keep(texts.select("key", "text", "first", "strongest.*"))
+        texts = by_text.agg(
+            F.min_by("text", "row").alias("text"),
+            F.min("row").alias("first"),
+            strongest.alias("strongest"),
+        )
+        texts = scratch.keep(
+            texts.select(
+                "key", "text", key_of(F.col("text")).alias("text_key"), "first", "strongest.*"
+            )
+        )
         return cls(rows.drop("text", "weakness"), texts)
 
     def placed(self) -> DataFrame:

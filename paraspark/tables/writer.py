@@ -1,7 +1,7 @@
 """The one writer. Every table is first written as Parquet, so its UDFs run once."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 
@@ -35,14 +35,20 @@ class Writer:
     warn: Callable[[str], None] = note
 
     def write_results(
-        self, name: str, rows: DataFrame, table: Table, results: Sequence[str], *then_by: str
+        self,
+        name: str,
+        rows: DataFrame,
+        table: Table,
+        results: Sequence[str],
+        *then_by: str,
+        yielding: Collection[str] = (),
     ) -> DataFrame:
         """Write the input's columns, `row` and `results`, and return those same columns."""
-        results = ["row", *results]
-        inputs = table.output_names(results)
-        ordered = in_row_order(rows.select(*inputs, *results), table.count)
-        ordered = ordered.sortWithinPartitions("row", *then_by)
-        return self.write(name, ordered.toDF(*inputs.values(), *results)).toDF(*inputs, *results)
+        names = table.output_names(["row", *results], yielding)
+        ordered = in_row_order(rows.select(*names), table.count).sortWithinPartitions(
+            "row", *then_by
+        )
+        return self.write(name, ordered.toDF(*names.values())).toDF(*names)
 
     def write(self, name: str, rows: DataFrame) -> DataFrame:
         """Write a table as it stands, and return it as read back."""

@@ -1,0 +1,167 @@
+"""All that can be learned about a pair without the judge."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+from rapidfuzz.distance import OSA, LCSseq
+
+from paraspark.frozen.v1.alignment import Side, align
+from paraspark.frozen.v1.lexicon import Lexicon
+from paraspark.frozen.v1.normalise import WORD
+from paraspark.frozen.v1.pair_features import hashed_differences, likeness, named_features
+from paraspark.frozen.v1.reading import Reading, read
+from paraspark.frozen.v2.contrasts import (
+    AGENT,
+    CLASSES,
+    SmallWords,
+    changed_choice,
+    opposites,
+    small_words,
+    swapped_roles,
+)
+from paraspark.frozen.v2.facts import KINDS
+from paraspark.frozen.v2.harmony import Harmony, harmonise
+from paraspark.frozen.v2.spelling import identity
+
+# A feature of these is 1 where its rule says no.
+RULES = (*(f"{kind}_differs" for kind in KINDS), "unreadable", "too_long_to_read")
+NEW_FEATURES = (
+    *RULES,
+    *(f"{kind}_is_extra" for kind in KINDS),
+    *(f"{name}_{how}" for name in CLASSES for how in ("changed", "added")),
+    *("opposites", "opposites_negated", "opposites_traded", "negation_unopposed"),
+    *("traded_passive", "traded_alone", "roles_swapped", "slip_share", "abbreviated_share"),
+    *("capitals_changed", "one_word_changed", "words_only_added", "scripts_differ"),
+)
+UNKNOWN_TOKENS = ("<unk>", "[UNK]")
+OTHER_SCRIPT = regex.compile(r"[\p{L}\p{M}--\p{Latin}--\p{Arabic}--\p{Inherited}]+", regex.V1)
+ARABIC = re.compile("[\u0621-\u064a]")
+CAPITALS = re.compile(r"\b[A-Z]{2,}\b")
+# What is left of both texts must fit in the judge, with room for another tokenizer's count.
+MAX_TOKENS = 480
+MAX_COMPARED = 12  # Differing words of each text, for slips and abbreviations.
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    """`readings`, `sides` and `small` are in the order of the harmonised texts."""
+
+    harmony: Harmony
+    readings: list[Reading]
+    sides: tuple[Side, Side]
+    small: list[SmallWords]
+    named: dict[str, float]
+    buckets: NDArray[np.int32]
+    same: bool
+
+    @property
+    def question(self) -> str:
+        """What the judge reads: a text on each line."""
+        return "\n".join(self.harmony.texts)
+
+
+@dataclass(frozen=True)
+class Examiner:
+    lexicon: Lexicon
+    tokenizer: Any
+    language: str | None
+
+    def __call__(self, text1: str, text2: str, cosine: float, truncated: bool) -> Examination:
+        harmony = harmonise(text1, text2)
+        first, second = readings = [read(t, self.lexicon, self.language) for t in harmony.texts]
+        if truncated or harmony.condensed:  # The cosine is not that of the parts that differ.
+            cosine = min(cosine, likeness(first.words, second.words))
+        if not (WORD.search(first.joined) and WORD.search(second.joined)):
+            cosine = 0  # To the encoder, most symbols are one and the same.
+        sides = align(first, second)
+        small = [small_words(text) for text in harmony.texts]
+        same = identity(text1) == identity(text2) or len({*map(identity, harmony.texts)}) == 1
+        named = named_features(first, second, *sides, cosine)
+        named |= self._rules(harmony, same=same) | _added(harmony)
+        named |= _contrasts(*small, named) | _spellings(harmony, readings, sides)
+        return Examination(harmony, readings, sides, small, named, hashed_differences(*sides), same)
+
+    def _rules(self, harmony: Harmony, *, same: bool) -> dict[str, float]:
+        broken = [kind in harmony.differences for kind in KINDS]
+        broken += [self._has_unknown_difference(*harmony.texts), self._is_too_long(*harmony.texts)]
+        return {name: float(no and not same) for name, no in zip(RULES, broken, strict=True)}
+
+    def _has_unknown_difference(self, first: str, second: str) -> bool:
+        """Whether they differ in letters that the encoder has no tokens for."""
+        a, b = (set(OTHER_SCRIPT.findall(text)) for text in (first, second))
+        if not (differing := " ".join(a ^ b)):
+            return False
+        encoded = self.tokenizer.encode(differing, add_special_tokens=False)
+        unknown = {self.tokenizer.token_to_id(token) for token in UNKNOWN_TOKENS}
+        spans = (span for n, span in zip(encoded.ids, encoded.offsets, strict=True) if n in unknown)
+        unread = "".join(differing[start:end] for start, end in spans)
+        in_first, in_second = Counter(first), Counter(second)
+        return 2 * len(unread) > len(differing) or any(in_first[c] != in_second[c] for c in unread)
+
+    def _is_too_long(self, first: str, second: str) -> bool:
+        could_be = len(first) + len(second) > MAX_TOKENS
+        return could_be and len(self.tokenizer.encode(first, second).ids) > MAX_TOKENS
+
+
+def _added(harmony: Harmony) -> dict[str, float]:
+    return {f"{kind}_is_extra": float(kind in harmony.added) for kind in KINDS}
+
+
+def _contrasts(first: SmallWords, second: SmallWords, named: dict[str, float]) -> dict[str, float]:
+    features = {}
+    close = named["aligned_share_min"]
+    for name in CLASSES:
+        words = sum(map(bool, changed_choice(first, second, name)))
+        # In a free rewording such words come and go. In a near copy they are the point.
+        features[f"{name}_changed"] = (words == 2) * close
+        features[f"{name}_added"] = (words == 1) * close
+    opposed, negated = opposites(first, second) is not None, bool(named["negation_mismatch"])
+    traded = bool(named["traded_around"] or named["moved_names"] or named["traded_slots"])
+    passive = AGENT.isdisjoint(first.words) != AGENT.isdisjoint(second.words)
+    return features | {
+        "opposites": float(opposed and not (negated or traded)),
+        "opposites_negated": float(opposed and negated),
+        "opposites_traded": float(opposed and traded),
+        "negation_unopposed": float(negated and not opposed),
+        "traded_passive": float(traded and passive),
+        "traded_alone": (traded and not (opposed or passive)) * named["shared_share_min"],
+        "roles_swapped": float(min(swapped_roles(first, second), 2)),
+    }
+
+
+def _spellings(
+    harmony: Harmony, readings: list[Reading], sides: tuple[Side, Side]
+) -> dict[str, float]:
+    """How far the words that differ are slips or abbreviations of each other."""
+    only = [
+        [w.folded for w in one.words if w.folded not in known][:MAX_COMPARED]
+        for one, known in zip(
+            readings, ({w.folded for w in r.words} for r in readings[::-1]), strict=True
+        )
+    ]
+    slips = shortened = 0
+    for word in min(only, key=len):
+        others = max(reversed(only), key=len)
+        slips += any(len(word) > 2 and OSA.distance(word, other) == 1 for other in others)
+        shortened += any(_abbreviates(*sorted((word, other), key=len)) for other in others)
+    count = max(*map(len, only), 1)
+    capitals = [set(CAPITALS.findall(text)) for text in harmony.texts]
+    lost = [side.features()["worst_word"] for side in sides]
+    return {
+        "slip_share": slips / count,
+        "abbreviated_share": shortened / count,
+        "capitals_changed": float(bool(capitals[0] - capitals[1] and capitals[1] - capitals[0])),
+        "one_word_changed": (len(only[0]) == len(only[1]) == 1) * min(lost),
+        "words_only_added": (not all(only)) * max(lost),
+        "scripts_differ": float(len({bool(ARABIC.search(text)) for text in harmony.texts}) > 1),
+    }
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    within = LCSseq.similarity(short, long) == len(short)
+    return within and short[0] == long[0] and 1 < len(short) < len(long) - 2

@@ -1,0 +1,124 @@
+"""Two texts, rewritten so that only the differences that could matter are left."""
+
+import re
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from paraspark.frozen.v1.stems import is_arabic
+from paraspark.frozen.v2.facts import compare_facts
+from paraspark.frozen.v2.spelling import MEANS_BY_CASE, identity, unmarked
+from paraspark.frozen.v2.wording import in_standard_words, without_courtesies
+
+WORD = re.compile(r"(?<![\w@/#])(?<!\w\.)[^\W\d_]+(?![\w@/]|\.\w)")
+ACCENTED = re.compile("[áéíóúÁÉÍÓÚ¿¡]")
+MARKED = re.compile("[áéíóúüÁÉÍÓÚأإآة]")
+ENDS_IN_ALEF = frozenset("علي الي حتي متي لدي اخري مستشفي مستوي".split())
+INITIALS = re.compile(r"(?<![\w-])[A-Z]{2,5}(?![\w-])")
+LEFT_OUT_OF_INITIALS = frozenset("of the and de del la y".split())
+SENTENCE_END = re.compile(r"(?<=[.!?؟]) ")
+LONG_PAIR = 500  # In characters.
+# In words: what stays on each side of a difference, when a long common stretch is left out.
+CONTEXT = 12
+
+
+class Harmony(NamedTuple):
+    """`texts` are in an order of their own, which is the given one unless `swapped`.
+    `differences` and `added` are those of their facts. If `condensed`, they have lost long parts
+    that they shared."""
+
+    texts: tuple[str, str]
+    swapped: bool
+    differences: dict[str, tuple[str, str]]
+    added: frozenset[str]
+    condensed: bool
+
+
+def harmonise(text1: str, text2: str) -> Harmony:
+    """For canonical texts."""
+    first, second = (without_courtesies(text) for text in sorted((text1, text2)))
+    whole = first, second
+    if len(first) + len(second) > LONG_PAIR:
+        first, second = _without_common_runs(*_without_common_sentences(first, second))
+    condensed = (first, second) != whole
+    first, second = in_standard_words(first), in_standard_words(second)
+    first, second = _with_spelling_of(second, first), _with_spelling_of(first, second)
+    first, second = _with_initials_of(second, first), _with_initials_of(first, second)
+    (first, second), differences, added = compare_facts(first, second)
+    texts = _capitalised(first), _capitalised(second)
+    return Harmony(texts, text1 > text2, differences, added, condensed)
+
+
+def _capitalised(text: str) -> str:
+    opening = text.split(" ", 1)[0]
+    return text[0].upper() + text[1:] if opening.isalpha() and opening.islower() else text
+
+
+def _with_spelling_of(other: str, text: str) -> str:
+    """Takes the hamzas, accents and capitals that `other` gives to the same words."""
+    theirs = {unmarked(word): word for word in reversed(WORD.findall(other))}
+    accentless, caseless = not ACCENTED.search(text), text[1:].islower()
+    careless = accentless and len({m.lower() for m in ACCENTED.findall(other)}) > 1
+
+    def better(match: re.Match[str]) -> str:
+        word, folded = match[0], unmarked(match[0])
+        their = theirs.get(folded, word)
+        if their == word or MEANS_BY_CASE & {word, their}:
+            return word
+        if word.isupper() and len(word) > 1:
+            return their
+        if len(MARKED.findall(their)) > len(MARKED.findall(word)):
+            # "compro" and "compró" differ in tense, unless the writer types no accents at all.
+            tense = their[-1] in "áéó" and len(their) > 3 and not (careless or text.islower())
+            return their if is_arabic(word) or (accentless and not tense) else word
+        if word[-1] in "ىي" and their[-1] in "ىي":
+            return min(
+                word, their, key=lambda spelling: (spelling[-1] == "ى") != (folded in ENDS_IN_ALEF)
+            )
+        return their if caseless and their.istitle() and not other.startswith(their) else word
+
+    return WORD.sub(better, text)
+
+
+def _with_initials_of(other: str, text: str) -> str:
+    """Spells out an abbreviation whose words `other` has."""
+    if not INITIALS.search(text) or len(other) > LONG_PAIR:
+        return text
+    words = [word for word in WORD.finditer(other) if word[0] not in LEFT_OUT_OF_INITIALS]
+    letters = "".join(unmarked(word[0][0]) for word in words)
+    present = set(WORD.findall(text.lower()))
+
+    def spelled_out(initials: re.Match[str]) -> str:
+        place = letters.find(initials[0].lower())
+        run = words[place : place + len(initials[0])] if place >= 0 else []
+        if not run or initials[0] in other or any(word[0].lower() in present for word in run):
+            return initials[0]
+        long_enough = all(len(word[0]) > 2 for word in run)
+        return other[run[0].start() : run[-1].end()] if long_enough else initials[0]
+
+    return INITIALS.sub(spelled_out, text)
+
+
+def _without_common_sentences(first: str, second: str) -> tuple[str, str]:
+    """Where nothing would be left of a text, both keep the last sentence that they share."""
+    split = [SENTENCE_END.split(text) for text in (first, second)]
+    keys = [[identity(sentence) for sentence in sentences] for sentences in split]
+    blocks = Indel.editops(*keys).as_matching_blocks()
+    shared = [(block.a + n, block.b + n) for block in blocks for n in range(block.size)]
+    if len(shared) == min(map(len, split)):
+        shared.pop()
+    dropped = [{places[side] for places in shared} for side in (0, 1)]
+    first, second = (
+        " ".join(sentence for place, sentence in enumerate(sentences) if place not in gone)
+        for sentences, gone in zip(split, dropped, strict=True)
+    )
+    return first, second
+
+
+def _without_common_runs(first: str, second: str) -> tuple[str, str]:
+    split = first.split(), second.split()
+    for block in reversed(Indel.editops(*split).as_matching_blocks()):
+        if block.size > 2 * CONTEXT:
+            for words, start in zip(split, (block.a, block.b), strict=True):
+                del words[start + CONTEXT : start + block.size - CONTEXT]
+    return " ".join(split[0]), " ".join(split[1])

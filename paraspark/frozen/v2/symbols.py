@@ -1,0 +1,97 @@
+"""Links, codes, signs and emoji: what must be the same letter for letter."""
+
+import re
+from collections.abc import Iterator
+
+import regex
+
+from paraspark.frozen.v2.amounts import ORDINAL_ENDINGS, SHORT_MULTIPLIERS, value_of
+from paraspark.frozen.v2.fact import Fact
+from paraspark.frozen.v2.spelling import LINK, UNPRONOUNCEABLE, link_address
+from paraspark.frozen.v2.vocabulary import UNITS
+
+CHUNK = re.compile(r"(?<![^\W\u0600-\u06ff])[@#]?[A-Za-z0-9]+(?:[-_./:][A-Za-z0-9]+)*(?!\w)")
+COUNTED = re.compile(r"[\d.]+(?:[-/][\d.]+)?(-?)([a-z][a-z/-]*[23]?)")
+IN_GROUPS = re.compile(r"\d+(?:[-_./:]\d+){2,}|\d{3,4}-0\d+|\d{3}-\d{4}|\d{13,}")
+CASE_SWITCH = re.compile(r"[a-z]\d*[A-Z]")
+SHORTEST_LETTER_CODE = 5
+SIGN = regex.compile(
+    r"[<>!]=|(?<![-=<])[<>](?![-=>3])|[≤≥≠±×÷]|(?<=[\d)] ?)[+*^](?= ?[\d(])|(?<=\d )[-/](?= \d)"
+    r"|(?<=(?<!\w)(?:[A-Z]|AB))(?:\+\+|[+#-])(?!\w)"
+)
+SAME_SIGN = {"<=": "≤", ">=": "≥", "!=": "≠", "*": "×", "/": "÷"}
+EMOJI = regex.compile(
+    r"[★☆⭐]++|\p{Regional_Indicator}{2}|(?![°©®])[\p{Extended_Pictographic}\p{So}←-↓]"
+    r"|(?<!\S):-?[()D](?!\S)"
+)
+GLAD, UPSET = "glad", "upset"
+MOODS = {
+    GLAD: "😀😃😄😁😆😊🙂☺😍🥰😘🤩🥳😻❤♥💕💖💗💙💚💛💜👍👏🙌🙏👌💯🎉✅✔✓☑😂🤣😉😎🤗",
+    UPSET: "😞😔😟🙁☹😣😖😫😩😢😭😠😡🤬😤😒🙄🤢🤮💔👎❌✖✗✘❎🚫⛔💩😱",
+}
+MOOD_OF = {emoji: mood for mood, every in MOODS.items() for emoji in every}
+MOOD_OF |= {":)": GLAD, ":-)": GLAD, ":D": GLAD, ":-D": GLAD, ":(": UPSET, ":-(": UPSET}
+SKIN_TONES = "🏻🏼🏽🏾🏿"
+
+
+def _fact(kind: str, match: re.Match[str] | regex.Match[str], value: str, scale: str = "") -> Fact:
+    return Fact(kind, *match.span(), frozenset([(scale or kind, value)]))
+
+
+def links_in(text: str) -> list[Fact]:
+    links = LINK.finditer(text) if "." in text[:-1] or "://" in text else ()
+    return [_fact("link", link, link_address(link[0])) for link in links]
+
+
+def codes_in(text: str) -> list[Fact]:
+    chunks = CHUNK.finditer(text)
+    return [_fact("code", chunk, squeezed(chunk[0])) for chunk in chunks if _is_code(chunk[0])]
+
+
+def squeezed(code: str) -> str:
+    """Without the separators that people add as they like. Case counts only where it is mixed."""
+    plain = re.sub(r"(?<!\d)[./:]|[./:](?!\d)|[-_ #()]", "", code)
+    return (
+        plain if CASE_SWITCH.search(plain[1:] if plain[1:].istitle() else plain) else plain.lower()
+    )
+
+
+def _is_code(chunk: str) -> bool:
+    if chunk.isalpha():
+        odd = (
+            chunk.isupper() or UNPRONOUNCEABLE.search(chunk) or len(CASE_SWITCH.findall(chunk)) > 1
+        )
+        return len(chunk) >= SHORTEST_LETTER_CODE and bool(odd)
+    if not re.search("[A-Za-z]", chunk):
+        return bool(IN_GROUPS.fullmatch(chunk)) and not _is_number(chunk)
+    if not re.search(r"\d", chunk):
+        return chunk[0] == "@" or "_" in chunk or (chunk.isupper() and "-" in chunk)
+    counted = COUNTED.fullmatch(chunk.lower())
+    ordinal = re.fullmatch(r"\d+\.[oa]", chunk)
+    return not (ordinal or (counted and _is_counted_word(counted[2], hyphen=bool(counted[1]))))
+
+
+def _is_number(chunk: str) -> bool:
+    return bool(re.fullmatch(r"\d+(?:\.\d+)+", chunk)) and value_of(chunk) is not None
+
+
+def _is_counted_word(ending: str, *, hyphen: bool) -> bool:
+    """As in 5mg, 3rd and 12-seater."""
+    known = ending in UNITS or ending in ORDINAL_ENDINGS - {"a", "o"} or ending in SHORT_MULTIPLIERS
+    return known or (hyphen and len(ending) > 3)
+
+
+def signs_in(text: str) -> list[Fact]:
+    return [_fact("sign", sign, SAME_SIGN.get(sign[0], sign[0])) for sign in SIGN.finditer(text)]
+
+
+def emoji_in(text: str) -> Iterator[Fact]:
+    """Those of one mood are alike, and repeating one adds nothing, except in a row of stars."""
+    seen = set()
+    for emoji in EMOJI.finditer(text):
+        stars = emoji[0][0] in "★☆⭐"
+        value = str(len(emoji[0].replace("☆", ""))) if stars else MOOD_OF.get(emoji[0], emoji[0])
+        if value not in seen and emoji[0] not in SKIN_TONES:
+            scale = "stars" if stars else "mood" if emoji[0] in MOOD_OF else ""
+            yield _fact("emoji", emoji, value, scale)
+        seen.add(value)

@@ -1,0 +1,53 @@
+"""On the driver: from a judge's name to the folder that executors will load."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paraspark.digests import digest_of_folder
+from paraspark.home import home
+from paraspark.hub import MANIFEST, convert_once, download
+from paraspark.options.models import DEFAULT_JUDGE
+
+DEFAULT_REVISION = "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
+CONVERSION_VERSION = 0
+
+
+@dataclass(frozen=True)
+class JudgeFiles:
+    """`revision` is the hub's commit, or the SHA-256 of a folder's content."""
+
+    name: str
+    revision: str
+    folder: Path
+
+    @property
+    def key(self) -> str:
+        """The same only for judges that give the same verdicts."""
+        return self.folder.name
+
+    def describe(self) -> dict[str, Any]:
+        """`width` is that of its summary of a pair."""
+        width = json.loads((self.folder / MANIFEST).read_text())["width"]
+        return {"name": self.name, "revision": self.revision, "width": width}
+
+
+def prepare_judge(name: str = DEFAULT_JUDGE, *, revision: str | None = None) -> JudgeFiles:
+    """Download the judge and convert it, unless that has been done."""
+    source: Path | None = Path(name).expanduser().resolve()
+    if source and source.is_dir():
+        name, revision = str(source), digest_of_folder(source)
+    elif revision or name == DEFAULT_JUDGE:
+        source, revision = None, revision or DEFAULT_REVISION
+    else:
+        source = download(name, None, role="judge")
+        revision = source.name
+    folder = convert_once(
+        name,
+        lambda: source or download(name, revision, role="judge"),
+        home("judges") / f"{revision[:40]}-v{CONVERSION_VERSION}",
+        converter="paraspark.judge.conversion",
+        kind="entailment model that paraspark can run",
+    )
+    return JudgeFiles(name, revision, folder)

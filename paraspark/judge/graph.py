@@ -1,0 +1,197 @@
+"""DeBERTa's forward pass as an ONNX graph, with its large matrix products in 8 bits.
+
+Plain int8 ruins this model, because a few channels are far larger than the rest. So the input of
+each product is centred, evened out channel by channel, and rotated to spread what outliers remain.
+Each token then gets a scale of its own, so that no token's rounding depends on another's.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from onnx import ModelProto, TensorProto, helper, numpy_helper
+from scipy.linalg import hadamard
+
+BLOCK = 64
+ROTATION = (hadamard(BLOCK) / math.sqrt(BLOCK)).astype(np.float32)
+# Seven bits: without VNNI, the CPU adds two products in 16 bits, and eight could overflow.
+LARGEST_WEIGHT = 63
+LARGEST_VALUE = 127
+ZERO_POINT = np.uint8(128)
+# Content to content, content to position, and position to content.
+SCORE_TERMS = 3
+RUNTIME = "com.microsoft"
+
+Array = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Channels:
+    """The mean and the deviation of each channel that goes into a linear layer."""
+
+    mean: Array
+    deviation: Array
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`weights` and `channels` go by transformers' names. `positions` is already normalised."""
+
+    weights: Mapping[str, Array]
+    channels: Mapping[str, Channels]
+    positions: Array
+    layers: int
+    heads: int
+    epsilon: float
+
+
+def build(checkpoint: Checkpoint) -> ModelProto:
+    """Takes `embeddings` of token sequences of one length, the `rows` of the table of relative
+    positions that they need, and each two tokens' `places` in those rows. Gives `logits`, and a
+    `summary` of how it read each sequence."""
+    return _Deberta(checkpoint).model()
+
+
+class _Deberta:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint, self._weights = checkpoint, checkpoint.weights
+        self._width = checkpoint.positions.shape[1]
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._numbers = itertools.count()
+
+    def model(self) -> ModelProto:
+        layers = self._checkpoint.layers
+        shape = self._op("Shape", "embeddings")
+        square = self._op(
+            "Concat",
+            self._op("Slice", shape, [0], [1]),
+            [self._checkpoint.heads],
+            self._op("Shape", "places"),
+            axis=0,
+        )
+        ahead = self._op("Expand", "places", square)
+        behind = self._op("Expand", self._op("Transpose", "places"), square)
+        states = [self._normalised("embeddings", "deberta.embeddings.LayerNorm")]
+        for number in range(layers):
+            name = f"deberta.encoder.layer.{number}"
+            states.append(self._layer(states[-1], name, ahead, behind, last=number == layers - 1))
+        first = self._first(states[-1])
+        pooled = self._op("Gelu", self._exact(first, "pooler.dense"))
+        summary = [
+            self._mean(states[6]),
+            self._mean(states[8]),
+            self._first(states[8]),
+            self._mean(states[10]),
+            self._first(states[10]),
+            self._mean(states[11]),
+            first,
+        ]
+        outputs = {
+            "logits": self._exact(pooled, "classifier"),
+            "summary": self._op("Concat", *summary, axis=1),
+        }
+        self._nodes += [helper.make_node("Identity", [v], [k]) for k, v in outputs.items()]
+        describe = helper.make_tensor_value_info
+        inputs = [
+            describe("embeddings", TensorProto.FLOAT, ["batch", "tokens", self._width]),
+            describe("rows", TensorProto.INT64, ["distances"]),
+            describe("places", TensorProto.INT64, ["tokens", "tokens"]),
+        ]
+        results = [describe(name, TensorProto.FLOAT, ["batch", None]) for name in outputs]
+        graph = helper.make_graph(self._nodes, "judge", inputs, results, self._constants)
+        operators = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
+        return helper.make_model(graph, opset_imports=operators, ir_version=10)
+
+    def _layer(self, states: str, name: str, ahead: str, behind: str, *, last: bool) -> str:
+        context = self._attention(states, f"{name}.attention.self", ahead, behind)
+        if last:  # Only the first token is read from here on.
+            states, context = (self._op("Slice", x, [0], [1], [1]) for x in (states, context))
+        attended = self._op("Add", states, self._linear(context, f"{name}.attention.output.dense"))
+        states = self._normalised(attended, f"{name}.attention.output.LayerNorm")
+        inner = self._op("Gelu", self._linear(states, f"{name}.intermediate.dense"))
+        states = self._op("Add", states, self._linear(inner, f"{name}.output.dense"))
+        return self._normalised(states, f"{name}.output.LayerNorm")
+
+    def _attention(self, states: str, name: str, ahead: str, behind: str) -> str:
+        heads = self._checkpoint.heads
+        parts = [f"{name}.{part}_proj" for part in ("query", "key", "value")]
+        joined = self._op("Reshape", self._linear(states, *parts), [0, 0, 3, heads, -1])
+        by_head = self._op("Transpose", joined, perm=[2, 0, 3, 1, 4])
+        query, key, value = (self._op("Gather", by_head, np.int64(n)) for n in range(3))
+        to_position = self._op("MatMul", query, self._projected_positions(parts[1]))
+        to_content = self._op("MatMul", key, self._projected_positions(parts[0]))
+        flip = {"perm": [0, 1, 3, 2]}
+        scores = self._op(
+            "Sum",
+            self._op("MatMul", query, self._op("Transpose", key, **flip)),
+            self._op("GatherElements", to_position, ahead, axis=3),
+            self._op("Transpose", self._op("GatherElements", to_content, behind, axis=3), **flip),
+        )
+        scale = np.float32(1 / math.sqrt(SCORE_TERMS * self._width / heads))
+        context = self._op("MatMul", self._op("Softmax", self._op("Mul", scores, scale)), value)
+        return self._op("Reshape", self._op("Transpose", context, perm=[0, 2, 1, 3]), [0, 0, -1])
+
+    def _projected_positions(self, name: str) -> str:
+        """They don't depend on the text, so they are projected here, once."""
+        positions, heads = self._checkpoint.positions, self._checkpoint.heads
+        table = positions @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+        used = self._op("Gather", table.reshape(len(table), heads, -1), "rows")
+        return self._op("Transpose", used, perm=[1, 2, 0])
+
+    def _linear(self, values: str, *names: str) -> str:
+        """Linear layers of one input, side by side, in 8 bits."""
+        weight = np.vstack([self._weights[f"{name}.weight"] for name in names]).T
+        bias = np.hstack([self._weights[f"{name}.bias"] for name in names])
+        channels = self._checkpoint.channels[names[0]]
+        # Half of each channel's unevenness moves from the values to the weights.
+        even = np.sqrt(channels.deviation / np.sqrt(np.mean(weight**2, axis=1)))
+        blocks = (weight * even[:, None]).reshape(-1, BLOCK, weight.shape[1])
+        rotated = (ROTATION.T @ blocks).reshape(weight.shape)
+        steps = np.abs(rotated).max(axis=0) / LARGEST_WEIGHT
+        evened = self._op("Mul", self._op("Sub", values, channels.mean), 1 / even)
+        spread = self._op("MatMul", self._op("Reshape", evened, [-1, BLOCK]), ROTATION)
+        spread = self._op("Reshape", spread, self._op("Shape", values))
+        largest = self._op("ReduceMax", self._op("Abs", spread), [-1])
+        scaled = self._op("Mul", spread, self._op("Div", np.float32(LARGEST_VALUE), largest))
+        product = self._op(
+            "MatMulIntegerToFloat",
+            self._op("QuantizeLinear", scaled, np.float32(1), ZERO_POINT),
+            np.round(rotated / steps).astype(np.int8),
+            np.float32(1 / LARGEST_VALUE),
+            steps,
+            ZERO_POINT,
+            domain=RUNTIME,
+        )
+        return self._op("Add", self._op("Mul", product, largest), bias + channels.mean @ weight)
+
+    def _exact(self, values: str, name: str) -> str:
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        return self._op("Gemm", values, weight, bias, transB=1)
+
+    def _normalised(self, values: str, name: str) -> str:
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        epsilon = self._checkpoint.epsilon
+        return self._op("LayerNormalization", values, weight, bias, epsilon=epsilon)
+
+    def _first(self, states: str) -> str:
+        return self._op("Gather", states, np.int64(0), axis=1)
+
+    def _mean(self, states: str) -> str:
+        return self._op("ReduceMean", states, [1], keepdims=0)
+
+    def _op(self, kind: str, *inputs: str | Sequence[int] | ArrayLike, **attributes: Any) -> str:
+        """Add a node, and return its output's name. An input that is no name is a constant."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{kind}{next(self._numbers)}"
+        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: ArrayLike) -> str:
+        name = f"constant{next(self._numbers)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
