@@ -27,6 +27,7 @@ def training_pairs() -> pd.DataFrame:
     """`text1`, `text2`, `label`, `source`, and a `group` that must not be split between folds."""
     sets = {
         **triples(),
+        "related": related(),
         "ANS": corpora.ans(),
         "Tatoeba": contrast_pairs().sample(2_000, random_state=0),
         "CLINC150": clinc(),
@@ -53,6 +54,15 @@ def triples() -> dict[str, pd.DataFrame]:
     pairs = pd.concat(parts)
     loose = pairs["file"] == "loose"
     return {"everyday triples": pairs[~loose], "loose triples": pairs[loose]}
+
+
+def related() -> pd.DataFrame:
+    """Texts of different triples that are on one topic at most: the easy end of the scale."""
+    texts = pd.concat(triples().values())["group"].drop_duplicates().sample(1_500, random_state=0)
+    vectors = unpack(encoded(texts)["vector"])
+    cosines = vectors[:600] @ vectors.T
+    nearest = np.where(cosines < LOOSE_COSINE, cosines, -1).argmax(axis=1)
+    return pd.DataFrame({"text1": texts[:600], "text2": texts.to_numpy()[nearest], "label": False})
 
 
 def clinc() -> pd.DataFrame:

@@ -1,11 +1,16 @@
 """A recipe's features and folds without Spark, by the code that executors run."""
 
+from itertools import compress
+
 import pandas as pd
 
-from builders.stores import with_vectors
+from builders.stores import verdicts, with_vectors
 from paraspark.fitting.folds import Integers, make_folds
 from paraspark.frozen.v1.features import Features
 from paraspark.frozen.v1.normalise import fold
+from paraspark.frozen.v2.examination import RULES
+from paraspark.frozen.v2.spelling import canonical
+from paraspark.models.judged_alignment import JudgedAlignment
 from paraspark.models.recipe import Recipe
 from paraspark.models.scorer import Scorer
 from paraspark.models.word_alignment import WordAlignment
@@ -23,3 +28,14 @@ def features_of(pairs: pd.DataFrame, recipe: Recipe = VERSION_1) -> Features:
 def folds_of(pairs: pd.DataFrame) -> Integers:
     first, second = ([fold(text) for text in pairs[column]] for column in ("text1", "text2"))
     return make_folds(first, second, seed=0).of_pair
+
+
+def judged_features(pairs: pd.DataFrame, recipe: JudgedAlignment) -> Features:
+    """With a verdict on every pair that no rule settles."""
+    featurizer = recipe.featurizer(Scorer.of(prepare_encoder(DEFAULT_ENCODER), recipe).lexicon)
+    described = with_vectors(pairs[["text1", "text2"]].map(canonical)).reset_index(drop=True)
+    examined = featurizer.examine(described)
+    is_open = [not (pair.same or any(map(pair.named.get, RULES))) for pair in examined]
+    answers = iter(verdicts([pair.question for pair in compress(examined, is_open)]))
+    described["verdict"] = [next(answers) if asked else None for asked in is_open]
+    return featurizer.of(described, examined)

@@ -100,6 +100,7 @@ def units() -> dict[str, object]:
                     duals[f"{word[:-2]}ين"].add(name)
                 else:
                     spellings[word].add(name)
+    spellings["m"] = {"meter"}  # In Spanish it is also short for a month.
     for name, words in CURRENCIES.items():
         table[f"money {name}"] = [f"money {name}", "1", "0", False]
         for word in words.split():

@@ -16,7 +16,9 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """So that `-m "not spark"` leaves out whatever starts a JVM or may download a model."""
     for item in items:
-        if {"spark", "encoder"} & set(item.fixturenames) or item.get_closest_marker("slow"):
+        if {"spark", "encoder", "judge"} & set(item.fixturenames) or item.get_closest_marker(
+            "slow"
+        ):
             item.add_marker("spark")
 
 
@@ -84,6 +86,17 @@ def encoder():
         return prepare_encoder(DEFAULT_ENCODER)
     except UserError as error:
         require(False, f"needs the default encoder: {error}")
+
+
+@pytest.fixture(scope="session")
+def judge():
+    from paraspark.errors import UserError
+    from paraspark.judge.files import prepare_judge
+
+    try:
+        return prepare_judge()
+    except UserError as error:
+        require(False, f"needs the default judge: {error}")
 
 
 @pytest.fixture(scope="session")

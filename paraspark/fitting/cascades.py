@@ -58,7 +58,7 @@ def fit_cascades(
 
 
 def agreed_rules(named: np.ndarray, truth: Truth) -> tuple[str, ...]:
-    """Those that the labels don't contradict. The others stay as features, for the vote to weigh."""
+    """Those that the labels don't contradict. The others stay, as mere features."""
     fired = {rule: named[:, names_without_judge().index(rule)] > 0 for rule in RULES}
     return tuple(
         r for r, rows in fired.items() if truth[rows].sum() <= MOST_CONTRADICTED * rows.sum()

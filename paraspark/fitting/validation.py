@@ -58,7 +58,7 @@ def voter_results(
 
 
 def _each_voice(fit: Fit, pairs: Features) -> dict[str, tuple[Array, float]]:
-    """Probabilities and their cut: of the whole, of each voter, and of the whole without a judge."""
+    """Probabilities and their cut: of the whole, of each voter, and without the judge."""
     voices = {"vote": (fit.vote.probabilities(pairs), fit.threshold)}
     if isinstance(whole := fit.vote, Vote):
         return voices | {v.name: (v.probabilities(pairs), EVEN_ODDS) for v in whole.voters}
@@ -95,7 +95,7 @@ class NestedFits:
         return Fit(vote, goal.threshold(probabilities[rows], self._truth[rows]))
 
     def calibrated(self, without: int | None) -> tuple[Vote, Array]:
-        """The vote without that fold, and probabilities, which mean nothing for the fold's pairs."""
+        """The vote without that fold, and probabilities for the other folds' pairs."""
         pairs, truth, folds = self._pairs, self._truth, self._folds
         left_out = frozenset(() if without is None else (without,))
         log_odds = np.zeros(len(truth))

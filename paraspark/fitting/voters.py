@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -77,12 +78,17 @@ def fit_wide_vote(features: Features, truth: Truth, *, seed: int) -> Vote:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         classifier.fit(matrix, truth)
     voters = []
-    for (name, fitted), weight in zip(
-        classifier.named_estimators_.items(), classifier.weights, strict=True
-    ):
-        (weights, bias), *later = layers_of(fitted[-1] if isinstance(fitted, Pipeline) else fitted)
-        # The first layer takes over the scaling, so that it reads features as they are.
-        unscaled, wide = weights[: len(centre)] / spread[:, None], weights[len(centre) :]
-        layers = [(unscaled, bias - centre @ unscaled), *later]
-        voters.append(Voter(name, weight, layers, wide if len(wide) else None))
-    return Vote(voters, centre)
+    for name, fitted in classifier.named_estimators_.items():
+        layers = layers_of(fitted[-1] if isinstance(fitted, Pipeline) else fitted)
+        voters.append(unscaled_voter(name, layers, centre, spread))
+    weighed = zip(voters, classifier.weights, strict=True)
+    return Vote([replace(voter, weight=weight) for voter, weight in weighed], centre)
+
+
+def unscaled_voter(
+    name: str, layers: list[tuple[Array, Array]], centre: Array, spread: Array
+) -> Voter:
+    """Its first layer takes over the scaling, so that it reads features as they are."""
+    (weights, bias), *later = layers
+    named, wide = weights[: len(centre)] / spread[:, None], weights[len(centre) :]
+    return Voter(name, 1, [(named, bias - centre @ named), *later], wide if len(wide) else None)

@@ -48,6 +48,7 @@ def convert(model: Any, tokenizer: Any, target: Path) -> None:
     rows = make_log_bucket_position(torch.arange(-limit, limit), buckets, limit).long() + buckets
     manifest = {
         "max_tokens": limit,
+        "width": config.hidden_size,
         "labels": [labels[name] for name in LABELS],
         "row_of_distance": rows.clamp(0, 2 * buckets - 1).tolist(),
     }

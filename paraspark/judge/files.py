@@ -11,7 +11,7 @@ from paraspark.hub import MANIFEST, convert_once, download
 from paraspark.options.models import DEFAULT_JUDGE
 
 DEFAULT_REVISION = "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
-CONVERSION_VERSION = 0
+CONVERSION_VERSION = 1
 
 
 @dataclass(frozen=True)

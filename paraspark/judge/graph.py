@@ -52,7 +52,7 @@ class Checkpoint:
 def build(checkpoint: Checkpoint) -> ModelProto:
     """Takes `embeddings` of token sequences of one length, the `rows` of the table of relative
     positions that they need, and each two tokens' `places` in those rows. Gives `logits`, and a
-    `summary` of how it read each sequence."""
+    `summary` of how it read each sequence: the mean of the last layer that has every token."""
     return _Deberta(checkpoint).model()
 
 
@@ -80,20 +80,11 @@ class _Deberta:
         for number in range(layers):
             name = f"deberta.encoder.layer.{number}"
             states.append(self._layer(states[-1], name, ahead, behind, last=number == layers - 1))
-        first = self._first(states[-1])
+        first = self._op("Gather", states[-1], np.int64(0), axis=1)
         pooled = self._op("Gelu", self._exact(first, "pooler.dense"))
-        summary = [
-            self._mean(states[6]),
-            self._mean(states[8]),
-            self._first(states[8]),
-            self._mean(states[10]),
-            self._first(states[10]),
-            self._mean(states[11]),
-            first,
-        ]
         outputs = {
             "logits": self._exact(pooled, "classifier"),
-            "summary": self._op("Concat", *summary, axis=1),
+            "summary": self._op("ReduceMean", states[-2], [1], keepdims=0),
         }
         self._nodes += [helper.make_node("Identity", [v], [k]) for k, v in outputs.items()]
         describe = helper.make_tensor_value_info
@@ -177,12 +168,6 @@ class _Deberta:
         weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
         epsilon = self._checkpoint.epsilon
         return self._op("LayerNormalization", values, weight, bias, epsilon=epsilon)
-
-    def _first(self, states: str) -> str:
-        return self._op("Gather", states, np.int64(0), axis=1)
-
-    def _mean(self, states: str) -> str:
-        return self._op("ReduceMean", states, [1], keepdims=0)
 
     def _op(self, kind: str, *inputs: str | Sequence[int] | ArrayLike, **attributes: Any) -> str:
         """Add a node, and return its output's name. An input that is no name is a constant."""

@@ -49,7 +49,7 @@ class JudgedAlignment(WordAlignment):
     def decide(
         self, model: Model, pairs: pd.DataFrame, lexicon: Folder, columns: Collection[str]
     ) -> pd.DataFrame:
-        """Also `relation`, `decided_by`, and the `question` to put to the judge, if there is one."""
+        """Also `relation`, `decided_by`, and the `question` for the judge, if there is one."""
         cascade, featurizer = model.vote, self.featurizer(lexicon)
         assert isinstance(cascade, Cascade)
         examined = featurizer.examine(pairs)

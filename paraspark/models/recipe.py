@@ -95,8 +95,8 @@ class Recipe(ABC):
     def decide(
         self, model: Model, pairs: pd.DataFrame, lexicon: Folder, columns: Collection[str]
     ) -> pd.DataFrame:
-        """`probability`, `is_paraphrase`, `decided_by`, the features and, if `reasons` is among the `columns`,
-        an explanation. `pairs` has the texts, and what `needs` asks for."""
+        """`probability`, `is_paraphrase`, `decided_by`, the features and, if `reasons` is among the
+        `columns`, an explanation. `pairs` has the texts, and what `needs` asks for."""
         assert isinstance(model.vote, Vote)
         featurizer = self.featurizer(lexicon)
         features = featurizer(pairs, model.tables)

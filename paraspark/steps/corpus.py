@@ -15,7 +15,8 @@ class Corpus:
     """`rows` has `row`, `id`, `written` (the text as it came), `status` and `key`.
 
     `texts` has a row for each `key`: the row where it is `first`, its `text` there with that
-    text's own `text_key`, and its strongest row, `champion`. The lowest `weakness` is the strongest.
+    text's own `text_key`, and its strongest row, `champion`. The lowest `weakness` is the
+    strongest.
     """
 
     rows: DataFrame

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array, hstack
 
 from paraspark.fitting.thresholds import Goal
-from paraspark.fitting.validation import fit_calibrated
+from paraspark.fitting.validation import NestedFits
 from paraspark.fitting.voters import LEAST_SPREAD, fit_wide_vote, wide_classifier
 from paraspark.frozen.v1.features import Features
 
@@ -30,8 +30,11 @@ def test_the_stored_vote_is_scikit_learns():
 
 
 def test_nothing_in_a_fold_reaches_the_fit_that_judges_it():
-    fit = partial(fit_calibrated, folds=FOLDS, fitter=partial(fit_wide_vote, seed=0), goal=Goal())
-    honest, flipped = fit([FEATURES], TRUTH), fit([FEATURES], TRUTH ^ (FOLDS == 2))
+    def fit(truth):
+        nested = NestedFits(FEATURES, truth, FOLDS, partial(fit_wide_vote, seed=0))
+        return {2: nested.fit(Goal(), without=2), -1: nested.fit(Goal())}
+
+    honest, flipped = fit(TRUTH), fit(TRUTH ^ (FOLDS == 2))
     assert honest[2].threshold == flipped[2].threshold
     np.testing.assert_array_equal(*(own[2].vote.log_odds(FEATURES) for own in (honest, flipped)))
     assert honest[-1].vote.probabilities(FEATURES).mean() == pytest.approx(TRUTH.mean(), abs=0.02)

@@ -34,7 +34,8 @@ def test_the_classifier_decides_and_the_best_row_is_kept(job, tmp_path):
     assert list(groups.is_representative) == list(groups.representative == groups.Ticket)
     assert list(groups.status) == ["ok"] * 4 + ["empty_text"] + ["ok"] * 3
     assert list(pairs.columns) == [
-        *("id1", "id2", "text1", "text2", "similarity", "probability", "is_paraphrase")
+        *("id1", "id2", "text1", "text2", "similarity", "probability", "is_paraphrase"),
+        *("relation", "decided_by"),
     ]
     assert pairs[["id1", "id2", "is_paraphrase"]].to_numpy().tolist() == [
         ["007", "009", True],

@@ -31,55 +31,63 @@ CLASSES = {
         عاده | sometimes occasionally a_veces احيانا | rarely seldom rara نادرا | at_least al_menos
         minimo علي_الاقل | at_most up_to maximo علي_الاكثر | almost casi كاد""",
     "question": """why por_que لماذا سبب | how como كيف كيفيه طريقه | when what_time cuando que_hora
-        متي موعد | where donde adonde اين مكان | who whom quien quienes | how_much how_many cuanto
-        cuanta cuantos cuantas كم بكم | how_long cuanto_tiempo | which cual cuales""",
+        متي موعد | where donde adonde اين مكان | who whom quien quienes | how_much how_many
+        cuanto cuanta cuantos cuantas كم بكم | how_long cuanto_tiempo | which cual cuales""",
     "day": """today tonight hoy اليوم الليله | tomorrow mañana غدا غد | yesterday ayer anoche امس |
+        after_tomorrow pasado_mañana بعد_غد بعد_غدا | before_yesterday anteayer antier اول_امس |
         next proximo proxima que_viene القادم القادمه المقبل المقبله الجاي | last pasado pasada
         الماضي الماضيه""",
-    "person": """i me my mine yo mi mis انا | we our us nosotros nuestro nuestra نحن | you your tu tus
-        usted انت | he him his هو | she her ella هي | they them their ellos ellas هم""",
+    "person": """i me my mine yo mi mis انا | we our us nosotros nuestro nuestra نحن | you your
+        tu tus usted انت | he him his هو | she her ella هي | they them their ellos ellas هم""",
     "joiner": "and y | or o او | if si اذا لو | unless menos_que | because porque لان بسبب",
 }
 OPPOSITES = """
 on enable activate start begin open unlock connect encender enciende prender activar abrir abre
-abierto empezar empieza comenzar conectar تشغيل شغل تفعيل فعل فتح افتح يفتح مفتوح بدا يبدا بدايه |
-off disable deactivate stop end close shut lock disconnect apagar desactivar cerrar cierra cerrado
-terminar acabar desconectar ايقاف اوقف اطفاء اطفي تعطيل اغلاق اغلق يغلق مغلق انتهي ينتهي نهايه
-; before earlier early prior antes temprano adelantar قبل مبكر تقديم | after later late despues tarde
-retrasar بعد متاخر تاخير تاجيل
-; up increase rise rose raise grow grew more higher high above over larger bigger big longer long
-subir sube aumentar crecer mas mayor alto arriba encima grande largo ارتفع ارتفاع يرتفع رفع ارفع زاد
-زياده صعود نمو اكثر اعلي اكبر كبير فوق اطول طويل | down decrease fall fell drop lower reduce cut
-less fewer low below under smaller small shorter short bajar disminuir reducir caer menos menor
-bajo abajo debajo pequeño corto انخفض انخفاض ينخفض خفض اخفض تراجع هبوط هبط نقص تقليل اقل ادني اصغر
-صغير تحت اقصر قصير
+abierto empezar empieza comenzar conectar تشغيل شغل تفعيل فعل فتح افتح يفتح مفتوح بدا يبدا بدايه
+| off disable deactivate stop end close shut lock disconnect apagar desactivar cerrar cierra
+cerrado terminar acabar desconectar ايقاف اوقف اطفاء اطفي تعطيل اغلاق اغلق يغلق مغلق انتهي ينتهي
+نهايه
+; before earlier early prior antes temprano adelantar قبل مبكر تقديم | after later late despues
+tarde retrasar بعد متاخر تاخير تاجيل
+; up increase rise rose raise grow grew more higher high above over larger bigger big longer
+long subir sube aumentar crecer mas mayor alto arriba encima grande largo ارتفع ارتفاع يرتفع رفع
+ارفع زاد زياده صعود نمو اكثر اعلي اكبر كبير فوق اطول طويل | down decrease fall fell drop lower
+reduce cut less fewer low below under smaller small shorter short bajar disminuir reducir caer
+menos menor bajo abajo debajo pequeño corto انخفض انخفاض ينخفض خفض اخفض تراجع هبوط هبط نقص تقليل
+اقل ادني اصغر صغير تحت اقصر قصير
 ; add include join deposit subscribe install upload añadir agregar incluir ingresar depositar
 instalar اضف اضافه ايداع اودع اشتراك تثبيت | remove delete exclude leave withdraw unsubscribe
-uninstall download quitar eliminar borrar retirar sacar desinstalar احذف حذف ازاله سحب اسحب الغاء
-; accept approve allow confirm pass succeed success win won agree support aceptar aprobar permitir
-confirmar ganar exito apoyar قبول وافق موافقه سمح يسمح تاكيد نجح نجاح فاز فوز يفوز ربح يوكد يدعم |
-reject refuse deny denied decline ban forbid cancel fail lose lost oppose rechazar negar denegar
-prohibir cancelar suspender perder pierde fracaso رفض يرفض منع يمنع حظر فشل خسر خساره يخسر هزيمه نفي
-ينفي يعارض
+uninstall download quitar eliminar borrar retirar sacar desinstalar احذف حذف ازاله سحب اسحب
+الغاء
+; accept approve allow confirm pass succeed success win won agree support aceptar aprobar
+permitir confirmar ganar exito apoyar قبول وافق موافقه سمح يسمح تاكيد نجح نجاح فاز فوز يفوز ربح
+يوكد يدعم | reject refuse deny denied decline ban forbid cancel fail lose lost oppose rechazar
+negar denegar prohibir cancelar suspender perder pierde fracaso رفض يرفض منع يمنع حظر فشل خسر
+خساره يخسر هزيمه نفي ينفي يعارض
 ; buy bought borrow receive import comprar recibir importar شراء اشتري يشتري استعار اقترض استلم
-استيراد | sell sold lend lent send sent export vender prestar enviar mandar exportar بيع باع يبيع اعار
-اقرض ارسل تصدير
+استيراد | sell sold lend lent send sent export vender prestar enviar mandar exportar بيع باع
+يبيع اعار اقرض ارسل تصدير
 ; in inside enter arrive arrival login entrar dentro llegar entrada دخول دخل داخل وصل وصول | out
 outside exit depart departure logout salir sale fuera salida خروج خرج خارج غادر مغادره
-; left izquierda يسار | right derecha يمين ; north norte شمال | south sur جنوب
-; east oriente شرق | west oeste غرب ; first primero primer اول | last ultimo اخر
-; good better best easy safe clean happy love bueno mejor facil seguro limpio feliz جيد افضل احسن سهل
-امن نظيف سعيد | bad worse worst hard difficult dangerous dirty sad hate malo peor dificil peligroso
-sucio triste odiar سيء اسوا صعب خطير خطر متسخ حزين
+; left izquierda يسار | right derecha يمين
+; north norte شمال | south sur جنوب
+; east oriente شرق | west oeste غرب
+; first primero primer اول | last ultimo اخر
+; good better best easy safe clean happy love bueno mejor facil seguro limpio feliz جيد افضل
+احسن سهل امن نظيف سعيد | bad worse worst hard difficult dangerous dirty sad hate malo peor
+dificil peligroso sucio triste odiar سيء اسوا صعب خطير خطر متسخ حزين
 ; cheap cheaper free barato gratis رخيص ارخص مجاني | expensive paid caro غالي اغلي مدفوع
 ; fast faster quick rapido سريع اسرع | slow slower lento بطيء ابطا
 ; hot warm heat caliente calor حار ساخن | cold cool frio بارد
 ; new young younger nuevo joven جديد | old older viejo antiguo قديم
-; full lleno ممتلي | empty vacio فارغ ; near close cerca قريب | far lejos بعيد
+; full lleno ممتلي | empty vacio فارغ
+; near close cerca قريب | far lejos بعيد
 ; true correct verdadero correcto صحيح | false wrong falso incorrecto خطا خاطي
-; with con مع | without sin بدون دون بلا ; remember recordar تذكر | forget forgot olvidar نسي نسيت
+; with con مع | without sin بدون دون بلا
+; remember recordar تذكر | forget forgot olvidar نسي نسيت
 """
 NEGATING = re.compile(r"(?:un|in|im|il|ir|dis|des|de|non|anti)(\w{4,})")
+ROOT = 5  # Letters, by which a word is known after such a prefix.
 # Each preposition, and the role that it gives to the words after it.
 ROLES = dict.fromkeys("from desde de del من".split(), "from")
 ROLES |= dict.fromkeys("to into for hacia hasta a al para الي".split(), "to")
@@ -167,10 +175,11 @@ def opposites(first: SmallWords, second: SmallWords) -> tuple[str, str] | None:
         if other and word not in second.words and other not in first.words:
             return word, other
     only = sorted(first.words - second.words), sorted(second.words - first.words)
-    negated = [{m[1][:5]: m[0] for m in map(NEGATING.fullmatch, words) if m} for words in only]
-    for side, word in ((side, word) for side in (0, 1) for word in only[1 - side]):
-        if (other := negated[side].get(word[:5])) and other[:5] != word[:5]:
-            return (word, other) if side else (other, word)
+    negated = [{m[1][:ROOT]: m[0] for m in map(NEGATING.fullmatch, words) if m} for words in only]
+    for side in (0, 1):
+        for word in only[1 - side]:
+            if (other := negated[side].get(word[:ROOT])) and other[:ROOT] != word[:ROOT]:
+                return (word, other) if side else (other, word)
     return None
 
 

@@ -83,7 +83,9 @@ class Examiner:
         same = identity(text1) == identity(text2) or len({*map(identity, harmony.texts)}) == 1
         named = named_features(first, second, *sides, cosine)
         named |= self._rules(harmony, same=same) | _added(harmony)
-        named |= _contrasts(*small, named) | _spellings(harmony, readings, sides)
+        named |= _contrasts(small[0], small[1], readings, named) | _spellings(
+            harmony, readings, sides
+        )
         return Examination(harmony, readings, sides, small, named, hashed_differences(*sides), same)
 
     def _rules(self, harmony: Harmony, *, same: bool) -> dict[str, float]:
@@ -112,16 +114,19 @@ def _added(harmony: Harmony) -> dict[str, float]:
     return {f"{kind}_is_extra": float(kind in harmony.added) for kind in KINDS}
 
 
-def _contrasts(first: SmallWords, second: SmallWords, named: dict[str, float]) -> dict[str, float]:
+def _contrasts(
+    first: SmallWords, second: SmallWords, readings: list[Reading], named: dict[str, float]
+) -> dict[str, float]:
     features = {}
     close = named["aligned_share_min"]
     for name in CLASSES:
         words = sum(map(bool, changed_choice(first, second, name)))
         # In a free rewording such words come and go. In a near copy they are the point.
-        features[f"{name}_changed"] = (words == 2) * close
+        features[f"{name}_changed"] = float(words == 2)
         features[f"{name}_added"] = (words == 1) * close
     opposed, negated = opposites(first, second) is not None, bool(named["negation_mismatch"])
-    traded = bool(named["traded_around"] or named["moved_names"] or named["traded_slots"])
+    traded = any(named[name] for name in ("traded_around", "moved_names", "traded_slots"))
+    traded = traded or _lead_is_traded(*readings)
     passive = AGENT.isdisjoint(first.words) != AGENT.isdisjoint(second.words)
     return features | {
         "opposites": float(opposed and not (negated or traded)),
@@ -132,6 +137,12 @@ def _contrasts(first: SmallWords, second: SmallWords, named: dict[str, float]) -
         "traded_alone": (traded and not (opposed or passive)) * named["shared_share_min"],
         "roles_swapped": float(min(swapped_roles(first, second), 2)),
     }
+
+
+def _lead_is_traded(first: Reading, second: Reading) -> bool:
+    """Whether each text starts with a name that the other has later on."""
+    leads = [reading.stems[0] for reading in (first, second) if reading.stems]
+    return len(set(leads)) == 2 and leads[0] in second.names and leads[1] in first.names
 
 
 def _spellings(

@@ -32,6 +32,8 @@ PARTLY_READ = re.compile(
     r"|menos (?:cinco|diez|veinte)|و?ثلثا?|ثلثي|ارباع|الا|من كل|فاصله)\b"
 )
 PIECE = re.compile(r"[^\W_]+")
+# A code that happens to read as an amount, or one that it can be told from.
+SERIAL = re.compile(r"(?=\D*\d)[A-Za-z\d]{6,}|[a-f]{6,}|[A-Z]{6,}")
 LONGEST_CODE = 5  # In pieces, as in a telephone number.
 SHORTEST_JOINED = 4
 
@@ -69,8 +71,11 @@ def compare_facts(first: str, second: str) -> Comparison:
     same_words = PIECE.findall(first.lower()) == PIECE.findall(second.lower())
     differences: dict[str, tuple[str, str]] = {}
     for one, other in product(left[:MAX_LOOSE], right[:MAX_LOOSE]):
-        if one.kind not in differences and _clash(one, other, context, same_words=same_words):
-            differences[one.kind] = first[one.start : one.end], second[other.start : other.end]
+        written = first[one.start : one.end], second[other.start : other.end]
+        if _clash(one, other, context, same_words=same_words):
+            differences.setdefault(one.kind, written)
+        elif {one.kind, other.kind} == {"code", "amount"} and all(map(SERIAL.fullmatch, written)):
+            differences.setdefault("code", written)
     for text, facts, side in ((first, left, 1), (second, right, -1)):
         for sign in (fact for fact in facts if fact.kind == "sign" and same_words):
             differences.setdefault("sign", (text[sign.start : sign.end], "")[::side])
@@ -137,11 +142,11 @@ def _clash(one: Fact, other: Fact, context: str, *, same_words: bool) -> bool:
 
 def _with_codes(text: str, other: str, unpaired: list[Fact]) -> str:
     """Where `text` has in several pieces what `other` writes as one code or long number."""
-    written = (other[f.start : f.end] for f in unpaired[:MAX_LOOSE] if f.kind in ("code", "amount"))
+    written = (other[fact.start : fact.end] for fact in unpaired[:MAX_LOOSE])
     codes = {
-        key: code_as_written
-        for code_as_written in written
-        if len(key := squeezed(code_as_written)) >= SHORTEST_JOINED
+        squeezed(code): code
+        for fact, code in zip(unpaired, written, strict=False)
+        if (fact.kind == "code" or code.isdigit()) and len(squeezed(code)) >= SHORTEST_JOINED
     }
     if not codes:
         return text

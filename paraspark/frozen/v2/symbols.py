@@ -14,6 +14,7 @@ CHUNK = re.compile(r"(?<![^\W\u0600-\u06ff])[@#]?[A-Za-z0-9]+(?:[-_./:][A-Za-z0-
 COUNTED = re.compile(r"[\d.]+(?:[-/][\d.]+)?(-?)([a-z][a-z/-]*[23]?)")
 IN_GROUPS = re.compile(r"\d+(?:[-_./:]\d+){2,}|\d{3,4}-0\d+|\d{3}-\d{4}|\d{13,}")
 CASE_SWITCH = re.compile(r"[a-z]\d*[A-Z]")
+HEXADECIMAL = re.compile(r"(?!decade|facade)[a-f]{6,}")
 SHORTEST_LETTER_CODE = 5
 SIGN = regex.compile(
     r"[<>!]=|(?<![-=<])[<>](?![-=>3])|[≤≥≠±×÷]|(?<=[\d)] ?)[+*^](?= ?[\d(])|(?<=\d )[-/](?= \d)"
@@ -61,7 +62,7 @@ def _is_code(chunk: str) -> bool:
         odd = (
             chunk.isupper() or UNPRONOUNCEABLE.search(chunk) or len(CASE_SWITCH.findall(chunk)) > 1
         )
-        return len(chunk) >= SHORTEST_LETTER_CODE and bool(odd)
+        return len(chunk) >= SHORTEST_LETTER_CODE and bool(odd or HEXADECIMAL.fullmatch(chunk))
     if not re.search("[A-Za-z]", chunk):
         return bool(IN_GROUPS.fullmatch(chunk)) and not _is_number(chunk)
     if not re.search(r"\d", chunk):

@@ -14,7 +14,7 @@ JUDGE_FEATURES = (
 )
 ENTAILMENT, NEUTRAL, CONTRADICTION = LABELS = range(3)
 # Against the standardised named features, this sets how strongly a summary is regularised.
-SUMMARY_SCALE = 8
+SUMMARY_SCALE = 16
 
 
 def unpack_verdict(verdict: bytes) -> Array:

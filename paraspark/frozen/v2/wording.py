@@ -33,8 +33,8 @@ THANKS = (
     r"(?: in advance| for your (?:help|time))?|cheers|(?:kind|best|warm) regards|regards"
     r"|much appreciated|i(?:'d| would)? (?:really )?appreciate (?:it|your help)"
     r"|have a (?:nice|good|great) day"
-    r"|(?:muchas |muchisimas |mil )?gracias(?: de antemano| por (?:su|tu) (?:ayuda|atencion|tiempo))?"
-    r"|(?:muchas |muchisimas |mil )?gracias(?: de antemano| por (?:su|tu) (?:ayuda|atencion|tiempo))?"
+    r"|(?:muchas |muchisimas |mil )?gracias"
+    r"(?: de antemano| por (?:su|tu) (?:ayuda|atencion|tiempo))?"
     r"|(?:un )?saludos?(?: cordiales)?|(?:te|se|les?) (?:lo )?agrade(?:zco|ceria)(?: mucho)?"
     r"|muy amable"
     r"|و?شكرا(?: جزيلا| كتير| كثيرا| مقدما| سلفا| لكم?| ليك)*"
@@ -88,6 +88,11 @@ STANDARD = {
     **{"البريد الإلكتروني": "الايميل", "يعمل": "شغال يشتغل بيشتغل", "تعمل": "شغاله تشتغل بتشتغل"},
 }
 STANDARD_OF = {short: word for word, forms in STANDARD.items() for short in forms.split()}
+CONTRACTED = re.compile(
+    r"(?i)\b(?:(what|where|who|how|when|it|that|there|here)'s(?! (?:been|got)\b)"
+    r"|(i|you|we|they|he|she|it)'(m|re|ve|ll))\b"
+)
+VERBS = {"s": "is", "m": "am", "re": "are", "ve": "have", "ll": "will"}
 FORM = re.compile(r"(?<![\w'./@-])(?!u h?o)\w+(?![\w'/@-]|\.\w)")
 # Egyptian and North African Arabic put a negation around the verb.
 AROUND_THE_VERB = re.compile(r"(?<!\w)(?:ما ?|م(?=[بيت]\w{4}))(\w{3,12})ش(?!\w)")
@@ -121,4 +126,5 @@ def in_standard_words(text: str) -> str:
         return f"و{joined}" if joined else word
 
     text = FORM.sub(standard, text)
+    text = CONTRACTED.sub(lambda m: f"{m[1] or m[2]} {VERBS[(m[3] or 's').lower()]}", text)
     return text if text.isascii() else AROUND_THE_VERB.sub(r"لا \1", text)

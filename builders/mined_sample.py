@@ -1,0 +1,58 @@
+"""mine's steps on a few thousand queries with intents, without Spark, for any cut at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from builders.stores import encoded
+from paraspark.frozen.v1.packing import unpack
+from paraspark.models.scorer import Scorer
+from paraspark.options.models import CANDIDATE_SIMILARITY, SearchOptions
+from paraspark.search.groups import representatives
+
+ROWS = 3_000
+
+
+@dataclass(frozen=True)
+class MinedSample:
+    """`candidates` has the rows `first` and `second`, their texts and their `similarity`.
+    `firsts` has each row's earliest copy."""
+
+    intents: np.ndarray
+    firsts: np.ndarray
+    candidates: pd.DataFrame
+
+    @classmethod
+    def of(cls, queries: pd.DataFrame, scorer: Scorer) -> "MinedSample":
+        queries = queries.sample(ROWS, random_state=0).reset_index(drop=True)
+        texts = queries["text"].map(scorer.rewrite or str)
+        copies = queries.index.to_series().groupby(texts.map(scorer.spelling.identity or str))
+        firsts = copies.transform("min").to_numpy()
+        rows = np.unique(firsts)
+        vectors = unpack(encoded(texts)["vector"][texts[rows]])
+        cosines = vectors @ vectors.T - 2 * np.eye(len(rows))
+        best = np.argsort(-cosines, axis=1)[:, : SearchOptions().neighbours]
+        ends = np.column_stack([np.repeat(range(len(rows)), best.shape[1]), best.ravel()])
+        ends = np.unique(np.sort(ends[cosines[*ends.T] >= CANDIDATE_SIMILARITY]), axis=0)
+        first, second = rows[ends.T]
+        written = queries["text"].to_numpy()
+        pairs = {
+            "first": first,
+            "second": second,
+            "text1": written[first],
+            "text2": written[second],
+        }
+        return cls(
+            queries["intent"].to_numpy(),
+            firsts,
+            pd.DataFrame(pairs | {"similarity": cosines[*ends.T]}),
+        )
+
+    def deletions(self, is_match: np.ndarray) -> tuple[int, int]:
+        """The rows that are deleted, and those of them whose representative has another intent."""
+        matches = self.candidates[is_match].sort_values(["second", "first"])
+        chosen = representatives(ROWS, [matches[["first", "second"]].to_numpy()])[self.firsts]
+        return int((chosen != np.arange(ROWS)).sum()), int(
+            (self.intents[chosen] != self.intents).sum()
+        )

@@ -1,0 +1,58 @@
+import sys
+
+import pytest
+
+from paraspark.errors import UserError
+from paraspark.frozen.v2.verdicts import CONTRADICTION, ENTAILMENT, NEUTRAL, unpack_verdict
+from paraspark.judge.files import prepare_judge
+from paraspark.judge.network import load_network
+from paraspark.judge.pace import Pace
+from tests.support import run
+
+
+@pytest.mark.parametrize(
+    ("question", "labels"),
+    [
+        ("Ana compró un coche rojo.\nAna compró un coche.", [ENTAILMENT, NEUTRAL]),
+        ("المتجر مفتوح.\nThe shop is closed.", [CONTRADICTION, CONTRADICTION]),
+    ],
+)
+def test_it_reads_both_ways(judge, question, labels):
+    verdict = unpack_verdict(load_network(judge.folder).verdict(question))
+    assert list(verdict[:, :3].argmax(axis=1)) == labels
+    assert verdict.shape == (2, 3 + judge.describe()["width"])
+
+
+def test_a_verdict_has_the_same_bits_on_any_thread_and_after_any_other(judge):
+    questions = [f"I have {n} cats{' and a dog' * n}.\nI have pets." for n in range(4)]
+    network = load_network(judge.folder)
+    alone = list(network.verdicts(questions, threads=1))
+    assert list(network.verdicts(questions[::-1], threads=3))[::-1] == alone
+
+
+def test_a_pair_past_its_limit_gets_no_verdict(judge):
+    assert load_network(judge.folder).verdict("word " * 600 + "\nword") == b""
+
+
+def test_it_needs_no_torch(judge):
+    code = "import sys, pathlib; from paraspark.judge.network import Network\n"
+    code += "Network(pathlib.Path(sys.argv[1])).verdict('a\\nb'); print('torch' in sys.modules)"
+    assert run(sys.executable, "-c", code, judge.folder).strip() == "False"
+
+
+@pytest.mark.slow
+def test_another_kind_of_model_is_refused_with_the_reason(tmp_path, monkeypatch):
+    monkeypatch.setenv("PARASPARK_HOME", str(tmp_path / "home"))
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(UserError, match="is no entailment model that paraspark can run"):
+        prepare_judge(str(tmp_path / "empty"))
+
+
+def test_hours_of_judging_name_the_fast_effort(caplog):
+    caplog.set_level("INFO", "paraspark")
+    Pace(10, 600, cores=2)
+    Pace(1_000_000, 60_000_000, cores=2)
+    short, long = caplog.messages
+    assert "10 pair(s), in less than a minute" in short
+    assert "--effort fast" not in short
+    assert "hours. --effort fast" in long
