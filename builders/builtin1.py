@@ -73,7 +73,16 @@ def build(folder: Path, *, without: int | None = None) -> pd.DataFrame:
     about = {"pairs": len(pairs), "positive_share": float(truth.mean()), "seed": 0}
     fit = nested.fit(Goal(), without=without)
     save_model(
-        Model(recipe.name, recipe.options, encoder, recipe.features, *fit, {}, about),
+        Model(
+            recipe.name,
+            recipe.options,
+            encoder,
+            recipe.features,
+            fit.vote,
+            fit.threshold,
+            {},
+            about,
+        ),
         folder,
     )
     print(f"threshold {fit.threshold:.3f}, {about}")

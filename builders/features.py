@@ -1,5 +1,6 @@
 """A recipe's features and folds without Spark, by the code that executors run."""
 
+from collections.abc import Iterable
 from itertools import compress
 
 import pandas as pd
@@ -30,12 +31,15 @@ def folds_of(pairs: pd.DataFrame) -> Integers:
     return make_folds(first, second, seed=0).of_pair
 
 
-def judged_features(pairs: pd.DataFrame, recipe: JudgedAlignment) -> Features:
-    """With a verdict on every pair that no rule settles."""
+def judged_features(
+    pairs: pd.DataFrame, recipe: JudgedAlignment, *, asked: Iterable[bool] | None = None
+) -> Features:
+    """With a verdict on the pairs that are `asked` about, or else on all that no rule settles."""
     featurizer = recipe.featurizer(Scorer.of(prepare_encoder(DEFAULT_ENCODER), recipe).lexicon)
     described = with_vectors(pairs[["text1", "text2"]].map(canonical)).reset_index(drop=True)
     examined = featurizer.examine(described)
     is_open = [not (pair.same or any(map(pair.named.get, RULES))) for pair in examined]
+    is_open = is_open if asked is None else list(asked)
     answers = iter(verdicts([pair.question for pair in compress(examined, is_open)]))
-    described["verdict"] = [next(answers) if asked else None for asked in is_open]
+    described["verdict"] = [next(answers) if heard else None for heard in is_open]
     return featurizer.of(described, examined)

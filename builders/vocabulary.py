@@ -85,7 +85,7 @@ BY_CASE = frozenset("MB Mb GB Gb kB MW mW".split())
 
 
 def units() -> dict[str, object]:
-    registry = UnitRegistry()
+    registry: UnitRegistry[float] = UnitRegistry()
     table, spellings, duals = {}, defaultdict(set), defaultdict(set)
     for rough, groups in ((False, METRIC), (True, ROUGH)):
         for group, name in ((g, n) for g, names in groups.items() for n in names.split()):
@@ -125,7 +125,7 @@ def _words_for(key: str) -> Iterator[tuple[str, str]]:
 
 
 def _folded(spellings: dict[str, set[str]]) -> dict[str, list[str]]:
-    folded = defaultdict(set)
+    folded: dict[str, set[str]] = defaultdict(set)
     for word, names in spellings.items():
         folded[unmarked(canonical(word))] |= names
     folded |= {word: spellings[word] for word in BY_CASE if word in spellings}

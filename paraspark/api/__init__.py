@@ -90,7 +90,8 @@ def score(
     is persisted on executors' disks so that it is computed once. A pandas DataFrame or a list of
     pairs gives pandas with the same index, and is scored in this process, without Java.
     """
-    named = {"text1": text1, "text2": text2, "model": model, "no_classifier": no_classifier}
+    named: dict[str, object] = {"text1": text1, "text2": text2, "model": model}
+    named |= {"no_classifier": no_classifier}
     named |= {"threshold": threshold, "explain": explain, "mask": mask, "cache": cache}
     columns, scoring, work = grouped(
         "score", named, options, PairColumns, ModelOptions, WorkOptions
@@ -189,7 +190,7 @@ def train(
     frame = as_frame(pairs, "train", lists=False)
     from paraspark.api import on_spark
 
-    return Trained(*on_spark.train(frame, output and str(output), overwrite, *chosen))
+    return Trained(*on_spark.train(frame, str(output) if output else None, overwrite, *chosen))
 
 
 def _refuse_cache(work: WorkOptions) -> None:

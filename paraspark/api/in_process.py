@@ -1,6 +1,7 @@
 """The calls that need no Spark."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import pandas as pd
 
@@ -46,7 +47,8 @@ def compare_texts(text1: str, text2: str, scoring: ModelOptions) -> Comparison:
     (row,) = scorer.score(texts_in(frame, "c1"), texts_in(frame, "c2"), columns).to_dict("records")
     if pd.isna(row["similarity"]):
         raise UserError("The model's translator failed on one of the texts.")
-    return Comparison(**{name: None if pd.isna(value) else value for name, value in row.items()})
+    values: dict[str, Any] = {name: None if pd.isna(x) else x for name, x in row.items()}
+    return Comparison(**values)
 
 
 def score(

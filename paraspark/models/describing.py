@@ -29,7 +29,7 @@ def describe(texts: Sequence[str], needs: TextNeeds, encoder: EncoderFiles) -> p
         facts = facts.assign(**{pivot: there}).dropna()
     facts["vector"], facts["truncated"] = encode(list(facts.index), encoder)
     for variant in needs.variants if needs.kinds else ():
-        spanish, pipeline = facts[f"{variant}_"], needs.spanish and needs.spanish.folder
+        spanish, pipeline = facts[f"{variant}_"], needs.spanish.folder if needs.spanish else None
         parsed = [parse(text, needs.parsed_kinds, pipeline) for text in spanish]
         for place, kind in enumerate(needs.parsed_kinds):
             facts[f"{variant}_{kind}_"] = [row[place] for row in parsed]

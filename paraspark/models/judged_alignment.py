@@ -71,7 +71,7 @@ class JudgedAlignment(WordAlignment):
             else [None] * len(pairs)
         )
         decisions = list(map(Decision, texts, examined, said, rules, verdicts))
-        results = {"probability": probability, "is_paraphrase": said}
+        results: dict[str, Any] = {"probability": probability, "is_paraphrase": said}
         for name in {"relation", "decided_by", "reasons"}.intersection(columns):
             results[name] = [getattr(decision, name) for decision in decisions]
         for side, name in enumerate(("unmatched1", "unmatched2") if "reasons" in columns else ()):

@@ -35,14 +35,14 @@ def flag(name: str) -> str:
 
 def options_of(group: Any) -> dict[str, Field[Any]]:
     """Every option of a group and of those inside it, by name."""
-    options = {}
+    options: dict[str, Field[Any]] = {}
     for part in fields(group):
         options |= options_of(part.type) if is_dataclass(part.type) else {part.name: part}
     return options
 
 
 def values_of(group: Any) -> dict[str, Any]:
-    values = {}
+    values: dict[str, Any] = {}
     for part in fields(group):
         value = getattr(group, part.name)
         values |= values_of(value) if is_dataclass(value) else {part.name: value}

@@ -55,7 +55,7 @@ def execute(
             sources = _sources(job, against, storage)
             output = OutputFolder(storage, str(job.target.output))
         files = [file for source in sources for file in source.files]
-        held = [*(each.path for each in (*sources, *files)), *needed_paths(job, storage)]
+        held = [*(s.path for s in sources), *(f.path for f in files), *needed_paths(job, storage)]
         output.refuse_to_hold(held + ([storage.qualify(job.work.cache)] if job.work.cache else []))
         fingerprint = Fingerprint.of(job, files, resolved, storage)
         if not _is_done(output, job.target, fingerprint):

@@ -192,7 +192,7 @@ class _Parser:
                 break
             joined = linked or word[0] == "و"
             if value in MULTIPLIERS and not joined and word not in ("twelve", "doce"):
-                current = (current or 1) * value if value < 1000 else current
+                current = (current or Decimal(1)) * value if value < 1000 else current
                 if value >= 1000:
                     grown = (total + current) * value if total < value else total + current * value
                     total, current = grown, Decimal(0)
@@ -202,7 +202,9 @@ class _Parser:
                 break
             place += linked + 1
         more, place = self._and_a_fraction(place)
-        largest = max(size for size in (1, *MULTIPLIERS[2:]) if size <= max(total + current, 1))
+        largest = max(
+            size for size in (1, *MULTIPLIERS[2:]) if size == 1 or size <= total + current
+        )
         return total + current + more * largest, place
 
     def _and_a_fraction(self, place: int) -> tuple[Decimal, int]:

@@ -31,7 +31,7 @@ class Cascade:
 
     def ruled_out(self, features: Features) -> Mask:
         columns = [names_without_judge().index(rule) for rule in self.rules]
-        return features.named[:, columns].any(axis=1)
+        return features.named[:, columns].sum(axis=1) > 0
 
     def fast_probabilities(self, features: Features) -> Array:
         probabilities = self.fast.probabilities(without_judge(features, self.summary_width))
@@ -60,4 +60,4 @@ def without_judge(features: Features, summary_width: int) -> Features:
 
 
 def has_verdict(features: Features) -> Mask:
-    return np.isfinite(features.named[:, len(names_without_judge()) :]).any(axis=1)
+    return np.isfinite(features.named[:, len(names_without_judge()) :]).sum(axis=1) > 0

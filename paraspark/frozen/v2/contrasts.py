@@ -141,7 +141,8 @@ CHOICES, POLES = _choices(), _poles()
 def small_words(text: str) -> SmallWords:
     words = WORD.findall(unmarked(text))
     choices: dict[str, dict[int, str]] = {name: {} for name in CLASSES}
-    poles, roles = {}, defaultdict(set)
+    poles: dict[tuple[int, int], str] = {}
+    roles = defaultdict(set)
     in_phrase = False
     for place, (word, after) in enumerate(pairwise([*words, ""])):
         phrase = CHOICES.get(f"{word}_{after}")

@@ -148,7 +148,7 @@ class Decision:
             if named["roles_swapped"] or named["traded_alone"]:
                 yield "the same words have other roles"
             for name, what in CHOICES.items():
-                words = changed_choice(*small, name)
+                words = changed_choice(small[0], small[1], name)
                 if all(words) or (name == "certainty" and any(words)):
                     yield self._both(what, words)
 

@@ -76,9 +76,9 @@ def compare_facts(first: str, second: str) -> Comparison:
             differences.setdefault(one.kind, written)
         elif {one.kind, other.kind} == {"code", "amount"} and all(map(SERIAL.fullmatch, written)):
             differences.setdefault("code", written)
-    for text, facts, side in ((first, left, 1), (second, right, -1)):
-        for sign in (fact for fact in facts if fact.kind == "sign" and same_words):
-            differences.setdefault("sign", (text[sign.start : sign.end], "")[::side])
+    if same_words and (signs := [fact for fact in (*left, *right) if fact.kind == "sign"]):
+        ((_, sign),) = signs[0].meanings
+        differences.setdefault("sign", (str(sign), "") if signs[0] in left else ("", str(sign)))
     added = frozenset(fact.kind for fact in (*left, *right) if fact.firm) - set(differences)
     spellings = [(b.start, b.end, first[a.start : a.end]) for a, b in equal if a.firm or b.firm]
     return Comparison((first, _rewritten(second, spellings)), differences, added)

@@ -36,7 +36,7 @@ SKIN_TONES = "🏻🏼🏽🏾🏿"
 
 
 def _fact(kind: str, match: re.Match[str] | regex.Match[str], value: str, scale: str = "") -> Fact:
-    return Fact(kind, *match.span(), frozenset([(scale or kind, value)]))
+    return Fact(kind, match.start(), match.end(), frozenset([(scale or kind, value)]))
 
 
 def links_in(text: str) -> list[Fact]:
