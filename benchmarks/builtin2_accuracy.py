@@ -89,15 +89,13 @@ def left_out() -> None:
     features = judged_features(pairs, recipe)
     pairs, features = pairs[has_verdict(features)], features[has_verdict(features)]
     truth, rows = pairs["label"].to_numpy(), {}
-    ways = {
-        "fast": without_judge(features, recipe.featurizer(Path).summary_width),
-        "thorough": features,
-    }
-    for source in ("loose triples", "ANS", "Tatoeba", "two languages", "PAWS", "PAR-MEX"):
+    width = recipe.featurizer(Path).summary_width
+    ways = {"fast": (without_judge(features, width), 0), "thorough": (features, width)}
+    for source in ("graded", "loose triples", "ANS", "Tatoeba", "two languages", "PAWS", "PAR-MEX"):
         kept = (pairs["source"] != source).to_numpy()
         scores = {"cosine": features.named[~kept, 0]}
-        for way, evidence in ways.items():
-            vote = fit_broad_vote(evidence[kept], truth[kept], weights_of(pairs[kept]))
+        for way, (evidence, summary) in ways.items():
+            vote = fit_broad_vote(evidence[kept], truth[kept], weights_of(pairs[kept]), summary)
             scores[way] = vote.log_odds(evidence[~kept])
         rows[source] = {way: roc_auc_score(truth[~kept], score) for way, score in scores.items()}
     print(pd.DataFrame(rows).T.round(3).to_string())

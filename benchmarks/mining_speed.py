@@ -21,6 +21,7 @@ from paraspark.options.models import DEFAULT_ENCODER
 from paraspark.vectors.encoder_files import prepare_encoder
 
 SEARCH = "--min-similarity", CUT, "--neighbours", NEIGHBOURS
+FIRST = "--model=builtin-1"
 BARE = "--no-classifier", *SEARCH
 # Two noisy copies of a vector then have a cosine of about 0.9.
 NOISE = 0.33
@@ -52,9 +53,9 @@ def tatoeba(folder: Path) -> None:
 
 
 def judged(folder: Path) -> None:
-    """The same with the built-in model"""
+    """The same with builtin-1"""
     source = save_lines(folder / "tatoeba.txt", corpora.spanish_sentences())
-    mine(folder / "judged", "--input", source, *SEARCH, "--cache", folder / "judged-cache")
+    mine(folder / "judged", "--input", source, *SEARCH, FIRST, "--cache", folder / "judged-cache")
 
 
 def peers(folder: Path) -> None:
@@ -71,10 +72,10 @@ def peers(folder: Path) -> None:
 def archive(folder: Path) -> None:
     """Arabic Wikipedia with a 2 GB driver, then 5,000 new texts against it"""
     source, cache = save_lines(folder / "arwiki.txt", corpora.arwiki()), folder / "arabic-cache"
-    cold = mine(folder / "arwiki", "--input", source, "--cache", cache, memory="2g")
+    cold = mine(folder / "arwiki", "--input", source, FIRST, "--cache", cache, memory="2g")
     new = save_lines(folder / "new.txt", list(corpora.ans()["text2"].unique()[:2_500]) + _arabic())
     arguments = "--input", new, "--against", source, "--cache", cache
-    warm = mine(folder / "against", *arguments, memory="2g")
+    warm = mine(folder / "against", *arguments, FIRST, memory="2g")
     print(f"  {warm.seconds / cold.seconds:.3f} of the time")
 
 

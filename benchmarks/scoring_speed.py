@@ -65,7 +65,7 @@ class Bench:
         texts = self._spanish[:100_000]
         source, later = self._save(texts), self._save(self._spanish[10_000:110_000])
         cold = {}
-        for label, flags in (("similarity", [BARE]), ("built-in model", [])):
+        for label, flags in (("similarity", [BARE]), ("builtin-1", ["--model=builtin-1"])):
             cache = ("--cache", self._new())
             cold[label] = self._ours(label, source, *flags, *cache)[0].seconds
             size = sum(file.stat().st_size for file in cache[1].rglob("*.parquet"))

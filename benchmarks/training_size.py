@@ -22,7 +22,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         pd.concat([real, others])[corpora.COLUMNS].to_parquet(folder / "in.parquet", index=False)
-        print(run_job("train", folder / "out", "--input", folder / "in.parquet"))
+        print(run_job("train", folder / "out", "--input", folder / "in.parquet", "--effort=fast"))
         print(read_json(folder / "out")["seconds"])
 
 

@@ -1,5 +1,6 @@
 """The pairs that builtin-2 learns from. Only sets whose licence allows it are here."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from builders.stores import encoded
 from paraspark.frozen.v1.packing import unpack
 
 TRIPLES = Path(__file__).parent / "triples"
+GRADED = Path(__file__).parent / "graded"
 # The other half of CLINC150's intents, from this one on, is kept for choosing mine's cut.
 FIRST_HELD_OUT_INTENT = "meal_suggestion"
 # Queries of these intents mostly ask the same. Those of the others name cities, dishes and so on.
@@ -27,6 +29,7 @@ def training_pairs() -> pd.DataFrame:
     """`text1`, `text2`, `label`, `source`, and a `group` that must not be split between folds."""
     sets = {
         **triples(),
+        "graded": graded(),
         "related": related(),
         "ANS": corpora.ans(),
         "Tatoeba": contrast_pairs().sample(2_000, random_state=0),
@@ -45,7 +48,7 @@ def triples() -> dict[str, pd.DataFrame]:
     """A triple has a text, a paraphrase of it, and a near miss. Its labels are a model's."""
     parts = []
     for file in sorted(TRIPLES.glob("*.tsv")):
-        rows = pd.read_csv(file, sep="\t", quoting=3, keep_default_na=False)
+        rows = _read(file)
         for first, second in (("text", "same"), ("text", "other"), ("same", "other")):
             label = second == "same"
             kind = rows["same_kind" if label else "other_kind"]
@@ -56,17 +59,27 @@ def triples() -> dict[str, pd.DataFrame]:
     return {"everyday triples": pairs[~loose], "loose triples": pairs[loose]}
 
 
+def graded() -> pd.DataFrame:
+    """Pairs as two people might write them, rated from 1 to 5 by a model. From 4 is a yes, and
+    3 is left out."""
+    pairs = pd.concat(map(_read, sorted(GRADED.glob("*.tsv")))).query("rating != 3")
+    return pairs.assign(label=pairs["rating"] > 3)
+
+
 def related() -> pd.DataFrame:
-    """Texts of different triples that are on one topic at most: the easy end of the scale."""
+    """Texts of different triples, from unrelated to on one topic: the easy end of the scale."""
     texts = pd.concat(triples().values())["group"].drop_duplicates().sample(1_500, random_state=0)
     vectors = unpack(encoded(texts)["vector"])
-    cosines = vectors[:600] @ vectors.T
-    nearest = np.where(cosines < LOOSE_COSINE, cosines, -1).argmax(axis=1)
-    return pd.DataFrame({"text1": texts[:600], "text2": texts.to_numpy()[nearest], "label": False})
+    cosines = vectors[:1_200] @ vectors.T
+    ceilings = np.r_[np.full(600, LOOSE_COSINE), np.linspace(0.1, 0.45, 600)]
+    nearest = np.where(cosines < ceilings[:, None], cosines, -1).argmax(axis=1)
+    return pd.DataFrame(
+        {"text1": texts[:1_200], "text2": texts.to_numpy()[nearest], "label": False}
+    )
 
 
 def clinc() -> pd.DataFrame:
-    """Intents as weak labels: the closest queries of two intents, and any two of a plain one."""
+    """Intents as weak labels: a query and its nearest of another intent, or two of a plain one."""
     queries = corpora.table("clinc150/train")
     queries = queries[queries["intent"] < FIRST_HELD_OUT_INTENT].drop_duplicates("text")
     texts, intents = queries["text"].to_numpy(), queries["intent"].to_numpy()
@@ -74,7 +87,8 @@ def clinc() -> pd.DataFrame:
     cosines, alike = vectors @ vectors.T, intents[:, None] == intents
     others = np.where(alike, -1, cosines)
     apart = pd.DataFrame({"a": range(len(texts)), "b": others.argmax(1), "cosine": others.max(1)})
-    apart = apart.nlargest(1_500, "cosine").sample(600, random_state=0)
+    hardest = apart.nlargest(1_500, "cosine").sample(300, random_state=0)
+    apart = pd.concat([hardest, apart.drop(hardest.index).sample(400, random_state=0)])
     plain = alike & np.isin(intents, PLAIN_INTENTS) & (cosines > LOOSE_COSINE)
     together = pd.DataFrame(np.argwhere(np.triu(plain, 1)), columns=["a", "b"])
     pairs = pd.concat([apart.assign(label=False), together.sample(700, random_state=0)])
@@ -100,6 +114,10 @@ def translation_pairs(english: pd.Series, translations: pd.Series, count: int) -
     second = translations.to_numpy()[[*range(count), *nearest]]
     labels = [True] * count + [False] * count
     return pd.DataFrame({"text1": [*english[:count]] * 2, "text2": second, "label": labels})
+
+
+def _read(file: Path) -> pd.DataFrame:
+    return pd.read_csv(file, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)
 
 
 def _paws_wiki() -> pd.DataFrame:

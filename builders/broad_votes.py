@@ -17,8 +17,9 @@ from paraspark.frozen.v1.vote import Array, Vote, Voter
 # Each set's share of the training weight, half of it for each label.
 SHARES = {
     "everyday triples": 8,
-    "loose triples": 3,
-    "related": 0.5,
+    "loose triples": 2,
+    "graded": 4,
+    "related": 2,
     "CANNOT": 0.1,
     "ANS": 1.5,
     "Tatoeba": 2,
@@ -27,10 +28,14 @@ SHARES = {
     "PAWS": 1,
     "PAR-MEX": 1,
 }
-VOICES = {"logistic_regression": 5, "mlp": 4, "cosine": 1}
+VOICES = {"logistic_regression": 3, "mlp": 4, "cosine": 3}
 REGULARISATION = 0.05
-MLP_PENALTY = 30
-EVEN_COSINE = 0.75
+# A large set would otherwise teach the regression its particular words and topics.
+WORDS_SCALE = 0.4
+SUMMARY_SCALE = 2
+HIDDEN_UNITS = 48
+MLP_PENALTY = 60
+EVEN_COSINE = 0.72
 COSINE_SLOPE = 8
 
 
@@ -40,25 +45,38 @@ def weights_of(pairs: pd.DataFrame) -> Array:
     return weights / weights.mean()
 
 
-def fit_broad_vote(features: Features, truth: Truth, weights: Array) -> Vote:
-    """A regression on everything, a small network on the named features, and the cosine.
+def fit_broad_vote(
+    features: Features, truth: Truth, weights: Array, summary_width: int = 0
+) -> Vote:
+    """A regression on everything, a small network on all but the words, and the cosine.
 
-    The cosine has too little weight to carry a pair. It keeps the pairs that the others are sure
-    are no paraphrases in order of likeness.
+    The cosine has too little weight to carry a pair. Without it, a loose paraphrase with a small
+    flaw would rank below unrelated pairs.
     """
     named = features.named.astype(np.float64)
     centre, spread = named.mean(axis=0), named.std(axis=0) + LEAST_SPREAD
-    scaled = (named - centre) / spread
+    scaled, words = (named - centre) / spread, features.wide.shape[1] - summary_width
+    scales = np.r_[np.full(words, WORDS_SCALE), np.full(summary_width, SUMMARY_SCALE)]
+    wide = csr_array(features.wide * scales)
+    summary = wide[:, words:].toarray()
     linear = LogisticRegression(C=REGULARISATION, solver="liblinear", tol=1e-2, random_state=0)
-    mlp = MLPClassifier((32,), alpha=MLP_PENALTY, solver="lbfgs", max_iter=100, random_state=0)
+    mlp = MLPClassifier(
+        (HIDDEN_UNITS,), alpha=MLP_PENALTY, solver="lbfgs", max_iter=100, random_state=0
+    )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        linear.fit(hstack([csr_array(scaled), features.wide], format="csr"), truth, weights)
-        mlp.fit(scaled, truth, weights)
+        linear.fit(hstack([csr_array(scaled), wide], format="csr"), truth, weights)
+        mlp.fit(
+            np.hstack([scaled, summary - summary.mean(axis=0)]).astype(np.float32), truth, weights
+        )
+    regression = unscaled_voter("logistic_regression", layers_of(linear), centre, spread)
+    regression = replace(regression, wide=regression.wide * scales[:, None])
+    network = unscaled_voter("mlp", layers_of(mlp), centre, spread)
+    if network.wide is not None:
+        (first, bias), *later = network.layers
+        layers = [(first, bias - summary.mean(axis=0) @ network.wide), *later]
+        deaf_to_words = np.pad(network.wide * SUMMARY_SCALE, [(words, 0), (0, 0)])
+        network = replace(network, layers=layers, wide=deaf_to_words.astype(np.float32))
     slope = np.zeros((len(centre), 1))
     slope[0] = COSINE_SLOPE
-    voters = [
-        unscaled_voter("logistic_regression", layers_of(linear), centre, spread),
-        unscaled_voter("mlp", layers_of(mlp), centre, spread),
-        Voter("cosine", 1, [(slope, np.array([-COSINE_SLOPE * EVEN_COSINE]))]),
-    ]
-    return Vote([replace(voter, weight=VOICES[voter.name]) for voter in voters], centre)
+    cosine = Voter("cosine", 1, [(slope, np.array([-COSINE_SLOPE * EVEN_COSINE]))])
+    return Vote([replace(v, weight=VOICES[v.name]) for v in (regression, network, cosine)], centre)

@@ -58,8 +58,7 @@ def fit_builtin_vote(features: Features, truth: Truth) -> Vote:
     return replace(vote, voters=[replace(v, weight=WEIGHTS[v.name]) for v in voters])
 
 
-def build(folder: Path, *, without: int | None = None) -> pd.DataFrame:
-    """Saves the model, and returns the pairs of the fold that it was trained `without`."""
+def build(folder: Path) -> None:
     pairs = training_pairs()
     print(pairs.groupby("source")["label"].agg(["size", "mean"]))
     truth = pairs["label"].to_numpy()
@@ -71,7 +70,7 @@ def build(folder: Path, *, without: int | None = None) -> pd.DataFrame:
     nested = NestedFits(features_of(pairs), truth, folds, fit_builtin_vote)
     encoder, recipe = prepare_encoder(DEFAULT_ENCODER).describe(), VERSION_1
     about = {"pairs": len(pairs), "positive_share": float(truth.mean()), "seed": 0}
-    fit = nested.fit(Goal(), without=without)
+    fit = nested.fit(Goal())
     save_model(
         Model(
             recipe.name,
@@ -86,7 +85,6 @@ def build(folder: Path, *, without: int | None = None) -> pd.DataFrame:
         folder,
     )
     print(f"threshold {fit.threshold:.3f}, {about}")
-    return pairs[folds == without]
 
 
 if __name__ == "__main__":

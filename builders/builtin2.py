@@ -45,24 +45,26 @@ def fit_cascade(pairs: pd.DataFrame, features: Features, summary_width: int) -> 
     """Both votes are fitted to the pairs that no rule settles."""
     open_rows = has_verdict(features)
     pairs, features = pairs[open_rows], features[open_rows]
-    fast, without = _calibrated(pairs, without_judge(features, summary_width))
-    judged, heard = _calibrated(pairs, features)
+    fast, without = _calibrated(pairs, without_judge(features, summary_width), 0)
+    judged, heard = _calibrated(pairs, features, summary_width)
     order, weights = np.argsort(without), weights_of(pairs)
     missed = np.cumsum((weights * (heard >= EVEN_ODDS))[order]) / weights.sum()
     lowest = float(without[order][np.searchsorted(missed, MISSED_BY_GATE)])
     return Cascade(fast, RULES, judged, (round(lowest, 3), GATE[1]), summary_width)
 
 
-def _calibrated(pairs: pd.DataFrame, features: Features) -> tuple[Vote, Array]:
+def _calibrated(pairs: pd.DataFrame, features: Features, summary_width: int) -> tuple[Vote, Array]:
     """The vote on all pairs, and each pair's probability out of fold."""
     truth, weights = pairs["label"].to_numpy(), weights_of(pairs)
     log_odds = np.zeros(len(pairs))
     for kept, held_out in GroupKFold(FOLDS).split(pairs, groups=pairs["group"]):
-        vote = fit_broad_vote(features[kept], truth[kept], weights[kept])
+        vote = fit_broad_vote(features[kept], truth[kept], weights[kept], summary_width)
         log_odds[held_out] = vote.log_odds(features[held_out])
     platt = LogisticRegression().fit(log_odds[:, None], truth, weights)
     slope, intercept = float(platt.coef_[0, 0]), float(platt.intercept_[0])
-    vote = replace(fit_broad_vote(features, truth, weights), calibration=(slope, intercept))
+    vote = replace(
+        fit_broad_vote(features, truth, weights, summary_width), calibration=(slope, intercept)
+    )
     return vote, logistic(slope * log_odds + intercept)
 
 

@@ -76,7 +76,7 @@ def test_long_texts_keep_the_parts_that_differ():
     assert harmonise(start, f"{start} It rained.").texts == (last, f"{last} It rained.")
     words = " ".join(f"w{letter}{other}" for letter in "abcdefghij" for other in "abcdefghij")
     shortened = harmonise(f"{words} red {words}", f"{words} blue {words}").texts
-    assert [(len(text.split()), " red " in text) for text in shortened] == [(49, False), (49, True)]
+    assert [(len(text.split()), " red " in text) for text in shortened] == [(11, False), (11, True)]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """All that can be learned about a pair without the judge."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -75,7 +76,10 @@ class Examiner:
         harmony = harmonise(text1, text2)
         first, second = readings = [read(t, self.lexicon, self.language) for t in harmony.texts]
         if truncated or harmony.condensed:  # The cosine is not that of the parts that differ.
-            cosine = min(cosine, likeness(first.words, second.words))
+            short, long = sorted((len(first.words), len(second.words)))
+            cosine = min(
+                cosine, likeness(first.words, second.words) * math.sqrt(short / (long or 1))
+            )
         if not (WORD.search(first.joined) and WORD.search(second.joined)):
             cosine = 0  # To the encoder, most symbols are one and the same.
         sides = align(first, second)

@@ -18,8 +18,9 @@ INITIALS = re.compile(r"(?<![\w-])[A-Z]{2,5}(?![\w-])")
 LEFT_OUT_OF_INITIALS = frozenset("of the and de del la y".split())
 SENTENCE_END = re.compile(r"(?<=[.!?؟]) ")
 LONG_PAIR = 500  # In characters.
-# In words: what stays on each side of a difference, when a long common stretch is left out.
-CONTEXT = 12
+# In words. Of a long common run, only what stands next to a difference stays.
+LONG_RUN = 24
+CONTEXT = 5
 
 
 class Harmony(NamedTuple):
@@ -117,8 +118,12 @@ def _without_common_sentences(first: str, second: str) -> tuple[str, str]:
 
 def _without_common_runs(first: str, second: str) -> tuple[str, str]:
     split = first.split(), second.split()
+    lengths = len(split[0]), len(split[1])
     for block in reversed(Indel.editops(*split).as_matching_blocks()):
-        if block.size > 2 * CONTEXT:
+        if block.size > LONG_RUN:
+            ends = block.a + block.size, block.b + block.size
+            before = CONTEXT if block.a or block.b else 0
+            after = CONTEXT if ends != lengths or not before else 0
             for words, start in zip(split, (block.a, block.b), strict=True):
-                del words[start + CONTEXT : start + block.size - CONTEXT]
+                del words[start + before : start + block.size - after]
     return " ".join(split[0]), " ".join(split[1])

@@ -1,20 +1,17 @@
-"""Labelled pairs hidden among the Tatoeba sentences: python -m benchmarks.mining_accuracy FOLDER
+"""How mine's search defaults were chosen: python -m benchmarks.mining_defaults FOLDER
 
-`choose` tries settings on one half of the pairs. `report` runs mine with its defaults, and counts
-on the other half. `familiar` does so for pairs like the built-in model's training data. FOLDER is
-that of mining_speed, after its part `tatoeba`.
+Labelled pairs are hidden among the Tatoeba sentences. FOLDER is that of mining_speed, after its
+part `tatoeba`.
 """
 
-import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.exact_search import cached_vectors
-from benchmarks.mining_speed import mine, save_lines
 from builders import corpora
-from builders.builtin1 import build
 from builders.features import features_of
 from builders.stores import encoded
 from paraspark.frozen.v1.packing import cosines, unpack
@@ -22,14 +19,16 @@ from paraspark.models.model import load_built_in
 from paraspark.search.grid import Matrix
 
 
-def planted(half: int) -> pd.DataFrame:
-    """From the sets that the built-in model never saw."""
+def planted() -> pd.DataFrame:
+    """Half of the sets that builtin-1 never saw."""
     sets = {
         "STS-B es": corpora.stsb("es"),
         "STS-B en": corpora.stsb("en"),
         "Arabic benchmark": corpora.arabic_benchmark(),
     }
-    return _as_lines(pd.concat([own[half::2].assign(source=name) for name, own in sets.items()]))
+    return _as_lines(
+        pd.concat([labelled[::2].assign(source=name) for name, labelled in sets.items()])
+    )
 
 
 def _as_lines(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -53,14 +52,16 @@ def compared(pairs: pd.DataFrame, found: pd.Series) -> dict[str, float]:
 
 
 def choose(folder: Path) -> None:
-    pairs = planted(0)
+    pairs = planted()
     stored = encoded([*pairs["text1"], *pairs["text2"]])["vector"]
     first, second = (unpack(stored[pairs[column]]) for column in ("text1", "text2"))
     corpus = np.vstack(
         [cached_vectors(folder / "cache", corpora.spanish_sentences()), unpack(stored)]
     )
     pairs["similarity"] = cosines(first, second)
-    rank = np.minimum(*(_ranks(own, corpus, pairs["similarity"]) for own in (first, second)))
+    rank = np.minimum(
+        *(_ranks(vectors, corpus, pairs["similarity"]) for vectors in (first, second))
+    )
     model = load_built_in("builtin-1")
     said = model.vote.probabilities(features_of(pairs)) >= model.threshold
     rows = [
@@ -81,37 +82,5 @@ def _ranks(vectors: Matrix, corpus: Matrix, similarity: pd.Series) -> np.ndarray
     return np.concatenate([(vectors[b] @ corpus.T > least[b]).sum(axis=1) for b in blocks])
 
 
-def report(folder: Path) -> None:
-    _count(folder, "planted", planted(1))
-
-
-def familiar(folder: Path) -> None:
-    """The built-in model is trained again without a fifth of its pairs, and those are hidden."""
-    held_out = build(model := folder / "four-fifths", without=0).query("source != 'Tatoeba'")
-    _count(folder, "familiar", _as_lines(held_out), "--model", model)
-
-
-def _count(folder: Path, name: str, pairs: pd.DataFrame, *arguments: object) -> None:
-    texts = pd.Series([*corpora.spanish_sentences(), *pairs["text1"], *pairs["text2"]])
-    source = save_lines(
-        folder / f"{name}.txt", list(texts.drop_duplicates().sample(frac=1, random_state=0))
-    )
-    mine(folder / name, "--input", source, "--cache", folder / "cache", *arguments)
-    mined = pd.read_parquet(folder / name / "pairs").query("is_paraphrase")
-    matches = set(map(frozenset, mined[["text1", "text2"]].to_numpy()))
-    pairs["found"] = [frozenset(own) in matches for own in pairs[["text1", "text2"]].to_numpy()]
-    sides = (cached_vectors(folder / "cache", list(pairs[side])) for side in ("text1", "text2"))
-    pairs["similarity"] = cosines(*sides)
-    sets = {**dict(list(pairs.groupby("source"))), "All": pairs}
-    rows = [{"set": name} | compared(own, own["found"]) for name, own in sets.items()]
-    print(pd.DataFrame(rows).to_string(index=False))
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (choose, report, familiar)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=parts)
-    options = parser.parse_args()
-    for part in options.parts:
-        parts[part](options.folder.resolve())
+    choose(Path(sys.argv[1]).resolve())
