@@ -18,7 +18,7 @@ from paraspark.frozen.v1.vote import Array, Vote, Voter
 SHARES = {
     "everyday triples": 8,
     "loose triples": 2,
-    "graded": 4,
+    "graded": 6,
     "related": 2,
     "CANNOT": 0.1,
     "ANS": 1.5,
@@ -28,7 +28,7 @@ SHARES = {
     "PAWS": 1,
     "PAR-MEX": 1,
 }
-VOICES = {"logistic_regression": 3, "mlp": 4, "cosine": 3}
+VOICES = {"logistic_regression": 3, "mlp": 4, "cosine": 3.5}
 REGULARISATION = 0.05
 # A large set would otherwise teach the regression its particular words and topics.
 WORDS_SCALE = 0.4

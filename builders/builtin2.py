@@ -19,7 +19,6 @@ from builders.features import judged_features
 from builders.mined_sample import ROWS, MinedSample
 from paraspark.fitting.cascades import GATE
 from paraspark.fitting.folds import FOLDS
-from paraspark.fitting.validation import EVEN_ODDS
 from paraspark.frozen.v1.features import Features
 from paraspark.frozen.v1.vote import Array, Vote, logistic
 from paraspark.frozen.v2.cascade import Cascade, has_verdict, without_judge
@@ -30,6 +29,8 @@ from paraspark.models.model import Model, save_model
 from paraspark.models.scorer import Scorer
 from paraspark.vectors.encoder_files import DEFAULT_ENCODER, prepare_encoder
 
+# A little under even odds: people label loose paraphrases more kindly than the triples do.
+THRESHOLD = 0.45
 # Of the weight of the training pairs, the share whose decision the gate may change.
 MISSED_BY_GATE = 0.005
 # mine's cut is the strictest that still deletes this share of CLINC150's held-out queries.
@@ -48,7 +49,7 @@ def fit_cascade(pairs: pd.DataFrame, features: Features, summary_width: int) -> 
     fast, without = _calibrated(pairs, without_judge(features, summary_width), 0)
     judged, heard = _calibrated(pairs, features, summary_width)
     order, weights = np.argsort(without), weights_of(pairs)
-    missed = np.cumsum((weights * (heard >= EVEN_ODDS))[order]) / weights.sum()
+    missed = np.cumsum((weights * (heard >= THRESHOLD))[order]) / weights.sum()
     lowest = float(without[order][np.searchsorted(missed, MISSED_BY_GATE)])
     return Cascade(fast, RULES, judged, (round(lowest, 3), GATE[1]), summary_width)
 
@@ -91,7 +92,7 @@ def build(folder: Path) -> None:
     about = {"pairs": len(pairs), "positive_share": 0.5, "seed": 0}
     made_with = recipe.name, recipe.options, encoder.describe(), recipe.features
     save_model(
-        Model(*made_with, cascade, EVEN_ODDS, {}, about, recipe.feature_version, cuts), folder
+        Model(*made_with, cascade, THRESHOLD, {}, about, recipe.feature_version, cuts), folder
     )
     print(f"gate {cascade.gate}")
 

@@ -49,17 +49,27 @@ def encode(texts: list[str], encoder: EncoderFiles) -> tuple[list[bytes], list[b
     return list(map(pack, vectors)), truncated
 
 
-def judge(questions: Sequence[str | None], files: JudgeFiles) -> list[bytes | None]:
-    """A verdict for each question that there is."""
-    verdicts, threads = {}, os.cpu_count() or 1
-    if distinct := [question for question in dict.fromkeys(questions) if question]:
-        tell = Pace(len(distinct), sum(map(len, distinct)), threads) if distinct[1:] else None
-        answers = load_network(files.folder).verdicts(distinct, threads=threads)
-        for question, verdict in zip(distinct, answers, strict=True):
-            verdicts[question] = verdict
-            if tell:
-                tell(len(verdicts))
-    return [verdicts.get(question or "") for question in questions]
+class Hearing:
+    """The judge's verdicts on one of several equal `parts` of the pairs at a time. The first
+    part stands for them all in the estimate of time."""
+
+    def __init__(self, files: JudgeFiles, parts: float) -> None:
+        self._files, self._parts, self._done = files, parts, 0
+        self._tell: Pace | None = None
+
+    def __call__(self, questions: Sequence[str | None]) -> list[bytes | None]:
+        verdicts, threads = {}, os.cpu_count() or 1
+        if distinct := [question for question in dict.fromkeys(questions) if question]:
+            if not self._tell and len(distinct) > 1:
+                sizes = len(distinct), sum(map(len, distinct))
+                count, characters = (round(size * self._parts) for size in sizes)
+                self._tell = Pace(count, characters, threads)
+            answers = load_network(self._files.folder).verdicts(distinct, threads=threads)
+            for question, verdict in zip(distinct, answers, strict=True):
+                verdicts[question], self._done = verdict, self._done + 1
+                if self._tell:
+                    self._tell(self._done)
+        return [verdicts.get(question or "") for question in questions]
 
 
 def _translated(texts: pd.Series, translator: Translator, source: str, target: str) -> pd.Series:

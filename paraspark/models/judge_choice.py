@@ -8,6 +8,8 @@ from paraspark.errors import UserError
 from paraspark.judge.files import JudgeFiles, prepare_judge
 from paraspark.progress import Progress
 
+FELL_BACK = "Running at --effort fast"
+
 
 def choose_judge(
     name: str, progress: Progress, *, revision: str | None = None, optional: bool
@@ -19,7 +21,7 @@ def choose_judge(
     except UserError as error:
         if not optional:
             raise UserError(f"{error} --effort fast needs no judge.") from None
-        progress.warn(f"Running at --effort fast, which is less accurate. {error}")
+        progress.warn(f"{FELL_BACK}, which is less accurate. {error}")
         return None
 
 

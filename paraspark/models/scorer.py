@@ -11,7 +11,7 @@ import pandas as pd
 
 from paraspark.frozen.v1.packing import cosines, unpack
 from paraspark.judge.files import JudgeFiles
-from paraspark.models.describing import describe, encode, judge
+from paraspark.models.describing import Hearing, describe, encode
 from paraspark.models.judged_alignment import CANONICAL
 from paraspark.models.model import Model
 from paraspark.models.recipe import Folder, Recipe, Spelling, TextNeeds
@@ -92,10 +92,13 @@ class Scorer:
     ) -> pd.DataFrame:
         """A row of these `columns` for each pair: any of `TYPES`, or the model's features."""
         pairs = pd.DataFrame({"text1": texts1, "text2": texts2}, dtype=object)
-        parts = [self._score(part, columns) for part in blocks(pairs, PAIRS_AT_ONCE)]
+        hear = Hearing(self.judge, max(1, len(pairs) / PAIRS_AT_ONCE)) if self.judge else None
+        parts = [self._score(part, columns, hear) for part in blocks(pairs, PAIRS_AT_ONCE)]
         return pd.concat(parts or [typed(pairs, columns)])
 
-    def _score(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    def _score(
+        self, pairs: pd.DataFrame, columns: Sequence[str], hear: Hearing | None
+    ) -> pd.DataFrame:
         status = pd.Series(map(status_of, pairs["text1"], pairs["text2"]), pairs.index)
         usable = pairs[status == OK].map(self.rewrite or str)
         texts = list(dict.fromkeys([*usable["text1"], *usable["text2"]]))
@@ -104,9 +107,9 @@ class Scorer:
         for side in "12":
             described = described.join(facts.add_suffix(side), on=f"text{side}", how="inner")
         status[usable.index.difference(described.index)] = TRANSLATION_FAILED
-        if self.judge:
+        if hear:
             questions = self.decide(described, ["question"])["question"]
-            described = described.assign(verdict=judge(list(questions), self.judge))
+            described = described.assign(verdict=hear(list(questions)))
         results = self.decide(described, columns).reindex(pairs.index).assign(status=status)
         return typed(results, columns)
 

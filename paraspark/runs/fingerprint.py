@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paraspark.digests import digest_of_folder, digest_of_value
+from paraspark.models.judge_choice import FELL_BACK
 from paraspark.models.model import BUILT_IN
 from paraspark.options.jobs import TableJob
 from paraspark.options.values import options_of, values_of
@@ -49,9 +50,12 @@ class Fingerprint:
         return self._digest({**self.settings, **self.resolved})
 
     def matches(self, record: Mapping[str, Any]) -> bool:
-        """Also with a `run.json` from before fingerprints held what was `resolved`."""
+        """Also with a `run.json` from before fingerprints held what was `resolved`. A run that
+        had to do without the judge is not the one that a user who names it asks for."""
         if "resolved" in record:
-            return record.get("fingerprint") == str(self)
+            fell_back = any(warning.startswith(FELL_BACK) for warning in record["warnings"])
+            named = {"model", "effort", "judge"} & set(self.settings)
+            return record.get("fingerprint") == str(self) and not (fell_back and named)
         unnamed = {k: v for k, v in self.settings.items() if (k, v) != ("model", FIRST_MODEL)}
         return record.get("fingerprint") in (self._digest(self.settings), self._digest(unnamed))
 

@@ -42,6 +42,15 @@ def test_without_the_judge_only_an_unnamed_effort_gives_way(encoder, tmp_path):
         hub = {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
         hub |= {"PARASPARK_HOME": str(tmp_path / "home"), "NO_PROXY": "127.0.0.1"}
         run("paraspark", "score", "--dataset=sample", "--output", tmp_path / "out", **hub)
+        again = (
+            "paraspark",
+            "score",
+            "--dataset=sample",
+            "--output",
+            tmp_path / "out",
+            "--skip-finished",
+        )
+        assert "other input or settings" in run(*again, "--effort=balanced", status=2, **hub)
         for named in ("--model=builtin-2", "--effort=balanced"):
             said = run("paraspark", "compare", "a", "b", named, status=2, **hub)
             assert "--effort fast needs no judge" in said

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from paraspark.frozen.v2.spelling import canonical
 from paraspark.runs.datasets import SAMPLES
 from paraspark.vectors.encoder import Int8Encoder
 from tests.support import brute_force, record, table, write_csv
@@ -55,7 +56,7 @@ def test_a_small_corpus_is_searched_exactly_and_the_cap_is_counted(job, encoder,
         *("mine", "--dataset", "sample", "--no-classifier", "--min-similarity", 0.7),
         *("--neighbours", 2, "--output", tmp_path / "out"),
     )
-    lines = pd.Series((SAMPLES / "corpus.txt").read_text().splitlines())
+    lines = pd.Series((SAMPLES / "corpus.txt").read_text().splitlines()).map(canonical)
     texts = lines.drop_duplicates()
     vectors, _ = Int8Encoder(encoder.folder, threads=1).encode(list(texts))
     best = brute_force(vectors, 2, 0.7)

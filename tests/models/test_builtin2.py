@@ -111,6 +111,11 @@ def test_relations_and_reasons(first, second, relation, reasons):
     assert (comparison.relation, comparison.reasons) == (relation, reasons)
 
 
+def test_a_word_in_capitals_is_no_code():
+    pairs = [("Please REPLY today", "Please RESPOND today"), ("Booking KABOTE", "Booking MULIVA")]
+    assert list(paraspark.score(pairs, effort="fast").decided_by) == ["features", "rule"]
+
+
 def test_no_threshold_lets_through_what_a_rule_has_ruled_out():
     assert mistakes(RENUMBERED[:1], False, threshold=0) == []
 

@@ -12,7 +12,7 @@ from paraspark.frozen.v2.vocabulary import DUALS, UNITS, Unit, look_up
 
 NUMBER = "number"
 TOKEN = re.compile(
-    r"[1-9]\d{0,2}(?: \d{3})+(?![\d.,]?\d)|\d{1,2}/[1-9]\d?(?![\d/])"
+    r"[1-9]\d{0,2}(?: \d{3})+(?![\d.,]?\d|-)|(?:1/2|[12]/3|[13]/4|[1357]/8)(?![\d/])"
     r"|(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*|[^\W\d_]+|\S"
 )
 THOUSANDS = re.compile(r"[1-9]\d{0,2}([., ])\d{3}(?:\1\d{3})*")
@@ -46,6 +46,8 @@ MULTIPLIERS = (12, 100, 1000, 10**6, 10**9)
 SHORT_MULTIPLIERS = {"k": 1000, "mn": 10**6, "bn": 10**9}
 ORDINAL_ENDINGS = frozenset("st nd rd th o a er do da ro ra to ta mo vo no".split())
 LINKING = frozenset(["and", "y", "و", "-"])
+RANGING = frozenset(["-", "or", "to", "o", "a", "او", "الي"])
+DECADE = re.compile(r"(?:\d\d)?\d0s")
 BEFORE_A_UNIT = frozenset(["-", "de", "of"])
 LARGEST_SPELLED = 10**15
 LONGEST_UNIT = 3  # In tokens, as in km/h.
@@ -72,6 +74,7 @@ def value_of(digits: str) -> Decimal | None:
 class _Parser:
     def __init__(self, folded: str, text: str) -> None:
         self._text = text
+        self._doubtful = -1  # Where an amount starts that may only be the end of the one before.
         self._tokens = list(TOKEN.finditer(folded))
         self._words = [token[0] for token in self._tokens]
 
@@ -79,16 +82,25 @@ class _Parser:
         place = 0
         while place < len(self._words):
             fact, place = self._amount(place)
-            if fact and fact.gists and place < len(self._words) - 1:
-                fact, place = self._with_smaller_part(fact, place)
+            is_second_half = fact and fact.start == self._doubtful
+            if fact and place < len(self._words):
+                fact, place = self._with_what_follows(fact, place)
             if fact:
-                yield fact
+                yield fact._replace(firm=False) if is_second_half else fact
 
-    def _with_smaller_part(self, fact: Fact, after: int) -> tuple[Fact, int]:
-        """As in "1 hour and 30 minutes". "Two pounds fifty" is only marked as doubtful."""
-        linked = self._words[after] in LINKING - {"-"}
-        part, end = self._amount(after + linked)
+    def _with_what_follows(self, fact: Fact, after: int) -> tuple[Fact, int]:
+        """Adds up "1 hour and 30 minutes". In "two pounds fifty", "nineteen ninety" and "2 or 3
+        million", the first amount is only marked as doubtful."""
+        linked = self._words[after] in LINKING | RANGING
+        part, end = self._amount(after + linked) if self._word(after + linked) else (None, after)
         if not (part and part.firm):
+            return fact, after
+        if not fact.gists:
+            scaled = number_of(part) >= MULTIPLIERS[2] * max(number_of(fact), 1)
+            spelled = self._text[fact.start].isalpha() and not part.gists
+            self._doubtful = part.start if spelled and not linked else -1
+            return fact._replace(firm=fact.firm and not (scaled if linked else spelled)), after
+        if self._words[after] in RANGING:
             return fact, after
         large, small = (cast(dict[str, Decimal], dict(amount.meanings)) for amount in (fact, part))
         other_unit = part.gists and _per_unit(fact) != _per_unit(part)
@@ -144,6 +156,7 @@ class _Parser:
 
     def _fact(self, first: int, end: int, number: Decimal, units: list[Unit], firm: bool) -> Fact:
         span = self._tokens[first].start(), self._tokens[end - 1].end()
+        firm = firm and not DECADE.fullmatch(self._text, *span)
         bare = frozenset([(NUMBER, number)])
         if not units:
             return Fact("amount", *span, bare, firm=firm)
@@ -170,6 +183,8 @@ class _Parser:
         number, after = value_of(self._words[place]), self._word(place + 1)
         if number is None:
             return None, place
+        if after == "%" and re.fullmatch(r"\d+[.,]\d+", self._words[place]):  # Not thousands.
+            return Decimal(self._words[place].replace(",", ".")), place + 1
         if self._touches(place + 1) and after in ORDINAL_ENDINGS:
             return number, place + 2
         if self._touches(place + 1) and after in SHORT_MULTIPLIERS:

@@ -85,8 +85,9 @@ def _times(folded: str) -> Iterator[Fact]:
     for match in TIME.finditer(folded):
         hour, minute = int(match[1]), int(match[3] or 0)
         if match[4] or match[5]:
-            midnight = hour == 12 and "noche" in match[0]
-            yield _time(match.span(), hour % 12 + 12 * bool(match[4] and not midnight), minute)
+            # In Spanish, twelve at night is midnight, and twelve in the morning is noon.
+            late = bool(match[4]) != (hour == 12 and match[0].endswith(("noche", "mañana")))
+            yield _time(match.span(), hour % 12 + 12 * late, minute)
         elif match[2] == ":":
             yield _time(match.span(), hour % 24, minute, open_half=match[1][0] != "0")
 

@@ -45,6 +45,7 @@ ARABIC = re.compile("[\u0621-\u064a]")
 CAPITALS = re.compile(r"\b[A-Z]{2,}\b")
 # What is left of both texts must fit in the judge, with room for another tokenizer's count.
 MAX_TOKENS = 480
+LETTERS_IN_TWO_PIECES = 7
 MAX_COMPARED = 12  # Differing words of each text, for slips and abbreviations.
 
 
@@ -93,9 +94,16 @@ class Examiner:
         return Examination(harmony, readings, sides, small, named, hashed_differences(*sides), same)
 
     def _rules(self, harmony: Harmony, *, same: bool) -> dict[str, float]:
-        broken = [kind in harmony.differences for kind in KINDS]
+        stated = harmony.differences.items()
+        differing = [k for k, two in stated if k != "code" or not any(map(self._is_a_word, two))]
+        broken = [kind in differing for kind in KINDS]
         broken += [self._has_unknown_difference(*harmony.texts), self._is_too_long(*harmony.texts)]
         return {name: float(no and not same) for name, no in zip(RULES, broken, strict=True)}
+
+    def _is_a_word(self, code: str) -> bool:
+        """One in capitals looks like a code. The tokenizer has a real word in few pieces."""
+        pieces = self.tokenizer.encode(code.lower(), add_special_tokens=False).ids
+        return code.isalpha() and len(pieces) <= 1 + len(code) // LETTERS_IN_TWO_PIECES
 
     def _has_unknown_difference(self, first: str, second: str) -> bool:
         """Whether they differ in letters that the encoder has no tokens for."""

@@ -14,7 +14,7 @@ WORD = re.compile(r"(?<![\w@/#])(?<!\w\.)[^\W\d_]+(?![\w@/]|\.\w)")
 ACCENTED = re.compile("[áéíóúÁÉÍÓÚ¿¡]")
 MARKED = re.compile("[áéíóúüÁÉÍÓÚأإآة]")
 ENDS_IN_ALEF = frozenset("علي الي حتي متي لدي اخري مستشفي مستوي".split())
-INITIALS = re.compile(r"(?<![\w-])[A-Z]{2,5}(?![\w-])")
+INITIALS = re.compile(r"(?<![\w-])(?!NOT|NOW|ALL|AND|ANY|NEW|OFF)[A-Z]{2,5}(?![\w-])")
 LEFT_OUT_OF_INITIALS = frozenset("of the and de del la y".split())
 SENTENCE_END = re.compile(r"(?<=[.!?؟]) ")
 LONG_PAIR = 500  # In characters.
@@ -70,7 +70,7 @@ def _with_spelling_of(other: str, text: str) -> str:
             return their
         if len(MARKED.findall(their)) > len(MARKED.findall(word)):
             # "compro" and "compró" differ in tense, unless the writer types no accents at all.
-            tense = their[-1] in "áéó" and len(their) > 3 and not (careless or text.islower())
+            tense = their[-1] in "áéó" and len(their) > 3 and not careless
             return their if is_arabic(word) or (accentless and not tense) else word
         if word[-1] in "ىي" and their[-1] in "ىي":
             return min(
@@ -94,8 +94,9 @@ def _with_initials_of(other: str, text: str) -> str:
         run = words[place : place + len(initials[0])] if place >= 0 else []
         if not run or initials[0] in other or any(word[0].lower() in present for word in run):
             return initials[0]
-        long_enough = all(len(word[0]) > 2 for word in run)
-        return other[run[0].start() : run[-1].end()] if long_enough else initials[0]
+        # Two letters match too much by chance, unless the words are a name.
+        telling = all(len(word[0]) > 2 and (len(run) > 2 or word[0].istitle()) for word in run)
+        return other[run[0].start() : run[-1].end()] if telling else initials[0]
 
     return INITIALS.sub(spelled_out, text)
 

@@ -81,8 +81,8 @@ def split_links(text: str) -> tuple[list[str], list[str]]:
 
 def link_address(link: str) -> str:
     """A host has no case; a path has."""
-    host, slash, path = re.sub(r"(?i)^(?:https?://)?(?:www\.)?", "", link).partition("/")
-    return f"{host.lower()}{slash}{path}".rstrip("/")
+    address = re.sub(r"(?i)^(?:https?://)?(?:www\.)?", "", link)
+    return re.sub(r"^[^/?#]*", lambda host: host[0].lower(), address).rstrip("/")
 
 
 def _case_matters(word: str) -> bool:
@@ -109,9 +109,15 @@ def _lowered(text: str) -> str:
     return CAPITALS.sub(lower, text)
 
 
+def _unstretched(run: regex.Match[str]) -> str:
+    """Letters that words often double stay doubled, as in "good" and "well"."""
+    inside = run.end() < len(run.string)
+    return run[1] * (2 if run[1] in "ls" or (inside and run[1] in "eo") else 1)
+
+
 def _calm(text: str) -> str:
     if STRETCHED.search(text):
-        text = PLAIN_WORD.sub(lambda word: STRETCHED.sub(r"\1", word[0]), text)
+        text = PLAIN_WORD.sub(lambda word: STRETCHED.sub(_unstretched, word[0]), text)
     return REPEATED_MARKS.sub(lambda marks: max(marks[0]), text)
 
 

@@ -10,12 +10,19 @@ from paraspark.frozen.v2.fact import Fact
 from paraspark.frozen.v2.spelling import LINK, UNPRONOUNCEABLE, link_address
 from paraspark.frozen.v2.vocabulary import UNITS
 
-CHUNK = re.compile(r"(?<![^\W\u0600-\u06ff])[@#]?[A-Za-z0-9]+(?:[-_./:][A-Za-z0-9]+)*(?!\w)")
+CHUNK = re.compile(
+    r"(?<![^\W\u0600-\u06ff])(?!(?<=\d )0\d\d\b|(?<=\d,)\d)"  # Not the end of a number.
+    r"[@#]?[A-Za-z0-9]+(?:[-_./:][A-Za-z0-9]+)*(?!\w)"
+)
 COUNTED = re.compile(r"[\d.]+(?:[-/][\d.]+)?(-?)([a-z][a-z/-]*[23]?)")
-IN_GROUPS = re.compile(r"\d+(?:[-_./:]\d+){2,}|\d{3,4}-0\d+|\d{3}-\d{4}|\d{13,}")
+IN_GROUPS = re.compile(r"\d+(?:[-_./:]\d+){2,}|\d{3,4}-0\d+|\d{3}-\d{4}|\d{13,}|0\d{2,}")
 CASE_SWITCH = re.compile(r"[a-z]\d*[A-Z]")
 HEXADECIMAL = re.compile(r"(?!decade|facade)[a-f]{6,}")
 SHORTEST_LETTER_CODE = 5
+TELEPHONE_DIGITS = 7
+VERSION = regex.compile(
+    r"(?<=\w [A-Z]\w+ |[Vv]ersi[oó]n |الإصدار )\d+\.\d\d?(?![\w.,]?\d|\w| ?(?:%|mil|bil))"
+)
 SIGN = regex.compile(
     r"[<>!]=|(?<![-=<])[<>](?![-=>3])|[≤≥≠±×÷]|(?<=[\d)] ?)[+*^](?= ?[\d(])|(?<=\d )[-/](?= \d)"
     r"|(?<=(?<!\w)(?:[A-Z]|AB))(?:\+\+|[+#-])(?!\w)"
@@ -25,10 +32,14 @@ EMOJI = regex.compile(
     r"[★☆⭐]++|\p{Regional_Indicator}{2}|(?![°©®])[\p{Extended_Pictographic}\p{So}←-↓]"
     r"|(?<!\S):-?[()D](?!\S)"
 )
-GLAD, UPSET = "glad", "upset"
+GLAD, UPSET, DONE, FAILED = "glad", "upset", "done", "failed"
+# Not the same, but no contradiction either.
+AKIN = {GLAD: DONE, DONE: GLAD, UPSET: FAILED, FAILED: UPSET}
 MOODS = {
-    GLAD: "😀😃😄😁😆😊🙂☺😍🥰😘🤩🥳😻❤♥💕💖💗💙💚💛💜👍👏🙌🙏👌💯🎉✅✔✓☑😂🤣😉😎🤗",
-    UPSET: "😞😔😟🙁☹😣😖😫😩😢😭😠😡🤬😤😒🙄🤢🤮💔👎❌✖✗✘❎🚫⛔💩😱",
+    GLAD: "😀😃😄😁😆😊🙂☺😍🥰😘🤩🥳😻❤♥💕💖💗💙💚💛💜👏🙌🙏💯🎉😂🤣😉😎🤗",
+    UPSET: "😞😔😟🙁☹😣😖😫😩😢😭😠😡🤬😤😒🙄🤢🤮💔💩😱",
+    DONE: "👍👌✅✔✓☑",
+    FAILED: "👎❌✖✗✘❎🚫⛔",
 }
 MOOD_OF = {emoji: mood for mood, every in MOODS.items() for emoji in every}
 MOOD_OF |= {":)": GLAD, ":-)": GLAD, ":D": GLAD, ":-D": GLAD, ":(": UPSET, ":-(": UPSET}
@@ -45,13 +56,16 @@ def links_in(text: str) -> list[Fact]:
 
 
 def codes_in(text: str) -> list[Fact]:
-    chunks = CHUNK.finditer(text)
-    return [_fact("code", chunk, squeezed(chunk[0])) for chunk in chunks if _is_code(chunk[0])]
+    chunks = [chunk for chunk in CHUNK.finditer(text) if _is_code(chunk[0])]
+    versions = VERSION.finditer(text) if "." in text[:-1] else ()
+    return [_fact("code", code, squeezed(code[0])) for code in (*chunks, *versions)]
 
 
 def squeezed(code: str) -> str:
     """Without the separators that people add as they like. Case counts only where it is mixed."""
-    plain = re.sub(r"(?<!\d)[./:]|[./:](?!\d)|[-_ #()]", "", code)
+    plain = re.sub(r"(?<!\d)[-_ #()./:]+|[-_ #()./:]+(?!\d)", "", code)
+    if sum(map(str.isdigit, code)) >= TELEPHONE_DIGITS:  # In fewer, 10-20 is not 1020.
+        plain = re.sub(r"[-_ #()]", "", plain)
     return (
         plain if CASE_SWITCH.search(plain[1:] if plain[1:].istitle() else plain) else plain.lower()
     )
@@ -94,5 +108,6 @@ def emoji_in(text: str) -> Iterator[Fact]:
         value = str(len(emoji[0].replace("☆", ""))) if stars else MOOD_OF.get(emoji[0], emoji[0])
         if value not in seen and emoji[0] not in SKIN_TONES:
             scale = "stars" if stars else "mood" if emoji[0] in MOOD_OF else ""
-            yield _fact("emoji", emoji, value, scale)
+            akin = frozenset([(scale, AKIN[value])] if value in AKIN else [])
+            yield _fact("emoji", emoji, value, scale)._replace(gists=akin)
         seen.add(value)

@@ -43,18 +43,20 @@ THANKS = (
     r"|و?(?:الله )?يعطيكم? العافيه|تسلم(?:وا)?"
 )
 PLEASE = (
-    r"(?<!to )please|kindly|pls|plz|por favor|porfa(?:vor)?|xfa|si (?:es|eres) tan amable"
+    r"(?<!to )(?<!say )please|(?:^|(?<=you )|(?<=[,.] ))kindly(?= \w)"
+    r"|pls|plz|por favor|porfa(?:vor)?|xfa|si (?:es|eres) tan amable"
     r"|لو سمحت(?:ي|م|وا)?|من فضلكم?|رجاء|بليز|(?:اذا|لو) تكرمتم?|بعد اذنكم?|الله يخليك|عافاك"
     r"|فضلا(?! عن)"
 )
 # What follows "thanks" may be the point, as in "thanks to the rain": so a pause must.
 OPENING = re.compile(
-    rf"[¡¿ ]*(?:(?:{GREETING})(?!\w)|(?:{THANKS})(?=[,.!]))[ ,.!?:;-]*|[¡ ]*(?:{PLEASE})[,.!:] *"
+    rf"[¡¿ ]*(?:(?:{GREETING})(?![\w-])|(?:{THANKS})(?=[,.!]))(?:[ ,!?:;]|[.-](?![\d$€£]))*"
+    rf"|[¡ ]*(?:{PLEASE})[,.!:] +"
 )
-CLOSING = re.compile(
-    rf"(?:(?<=[.!?])|,| -|(?= (?:وشكرا|شكرا|thanks|thx|gracias)))[ ¡]+(?:{THANKS})[ .!]*$"
-)
+CLOSING = re.compile(rf"(?:(?<=[.!?])|,| -|(?= (?:وشكرا|thx)))[ ¡]+(?:{THANKS})[ .!]*$")
 ANYWHERE = re.compile(rf"(?:, ?)?(?<!\w)(?:{PLEASE})(?!\w),?")
+# As in "Hello Kitty".
+PART_OF_A_NAME = re.compile(r"\w (?!I\b)[A-Z]")
 LONGEST_CLOSING = 60  # In characters.
 MOST_COURTESIES = 4
 
@@ -95,7 +97,9 @@ CONTRACTED = re.compile(
 VERBS = {"s": "is", "m": "am", "re": "are", "ve": "have", "ll": "will"}
 FORM = re.compile(r"(?<![\w'./@-])(?!u h?o)\w+(?![\w'/@-]|\.\w)")
 # Egyptian and North African Arabic put a negation around the verb.
-AROUND_THE_VERB = re.compile(r"(?<!\w)(?:ما ?|م(?=[بيت]\w{4}))(\w{3,12})ش(?!\w)")
+AROUND_THE_VERB = re.compile(
+    r"(?<!\w)(?:ما ?|م(?=[بيت]\w{4}))(?!ال|\w?(?:عاي|عي|ناق|فت|عط|وح|ده|هام)ش\b)(\w{3,12})ش(?!\w)"
+)
 
 
 def without_courtesies(text: str) -> str:
@@ -104,6 +108,8 @@ def without_courtesies(text: str) -> str:
     for _ in range(MOST_COURTESIES):
         folded = unmarked(rest)
         opening = OPENING.match(folded)
+        if opening and PART_OF_A_NAME.match(rest, max(opening.end() - 2, 0)):
+            opening = None
         start = opening.end() if opening else 0
         closing = CLOSING.search(folded, max(start, len(folded) - LONGEST_CLOSING))
         if not (opening or closing):
