@@ -35,3 +35,23 @@ def test_an_output_is_known_as_finished_and_can_be_replaced(job, stored):
     assert "holds a finished run" in job(*arguments, status=2)
     job(*arguments, "--overwrite", "--no-classifier", "--cache", stored / "cache")
     assert table(stored / "scored").probability.isna().all()
+
+
+@pytest.mark.usefixtures("judge")
+@pytest.mark.parametrize(
+    ("model", "effort"), [("builtin-2", "thorough"), ("builtin-2", "fast"), ("train", "balanced")]
+)
+def test_a_cascade_and_its_verdicts_give_the_stored_results(job, tmp_path, model, effort):
+    stored = shutil.copytree(ROOT / "tests/fixtures/format-2", tmp_path / "old")
+    job(
+        *("score", "--input", stored / "pairs.csv", "--cache", stored / "cache", "--explain"),
+        *("--model", stored / model if model == "train" else model, "--effort", effort),
+        *("--output", stored / "new"),
+    )
+    texts = record(stored / "new")["texts"]
+    assert (texts["encoded"], texts.get("judged_pairs", 0)) == (0, 0)
+    expected = pd.read_csv(stored / "results.csv").query("model == @model and effort == @effort")
+    results = table(stored / "new")
+    assert list(results.probability) == pytest.approx(list(expected.probability), abs=1e-5)
+    for name in ("is_paraphrase", "edit", "relation", "decided_by", "reasons"):
+        assert list(results[name].fillna("")) == list(expected[name].fillna(""))

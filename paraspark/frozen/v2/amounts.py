@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import cast
 
 from paraspark.frozen.v1.numbers import number_words
@@ -81,6 +82,9 @@ class _Parser:
     def amounts(self) -> Iterator[Fact]:
         place = 0
         while place < len(self._words):
+            if not _may_start_an_amount(self._words[place]):
+                place += 1
+                continue
             fact, place = self._amount(place)
             is_second_half = fact and fact.start == self._doubtful
             if fact and place < len(self._words):
@@ -96,7 +100,7 @@ class _Parser:
         if not (part and part.firm):
             return fact, after
         if not fact.gists:
-            scaled = number_of(part) >= MULTIPLIERS[2] * max(number_of(fact), 1)
+            scaled = number_of(part) >= MULTIPLIERS[2] * max(number_of(fact), Decimal(1))
             spelled = self._text[fact.start].isalpha() and not part.gists
             self._doubtful = part.start if spelled and not linked else -1
             return fact._replace(firm=fact.firm and not (scaled if linked else spelled)), after
@@ -240,6 +244,13 @@ class _Parser:
             if units := UNITS.get(written) or UNITS.get(word) or UNITS.get(word.removesuffix("ا")):
                 return units, end
         return None, after
+
+
+@lru_cache(maxsize=50_000)
+def _may_start_an_amount(word: str) -> bool:
+    """Only to save time: most words can't."""
+    known = (word in table for table in (MAYBE, VALUES, FRACTIONS, UNITS))
+    return word[-1].isdigit() or any(known) or word[1:] in VALUES or bool(look_up(word, DUALS))
 
 
 def number_of(amount: Fact) -> Decimal:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from paraspark.frozen.v2.amounts import NUMBER
 from paraspark.frozen.v2.fact import Fact, blanked
@@ -57,7 +58,7 @@ def _in_digits(match: re.Match[str]) -> Fact | None:
 
 
 def _named(folded: str) -> Iterator[Fact]:
-    for match in WORD.finditer(folded):
+    for match in (match for match in WORD.finditer(folded) if _is_of_the_calendar(match[0])):
         word, firm = match[0], match[0] not in DOUBTFUL
         if weekday := look_up(word, WEEKDAYS):
             yield Fact("date", *match.span(), frozenset([("weekday", weekday)]), firm=firm)
@@ -68,6 +69,13 @@ def _named(folded: str) -> Iterator[Fact]:
                 yield dated
             elif word not in SHORT_MONTHS or word in MONTHS:
                 yield Fact("date", *match.span(), frozenset([("month", month)]), firm=firm)
+
+
+@lru_cache(maxsize=50_000)
+def _is_of_the_calendar(word: str) -> bool:
+    """Only to save time: most words are not."""
+    in_a_table = any(look_up(word, table) for table in (WEEKDAYS, MONTHS, SHORT_MONTHS))
+    return in_a_table or word in NAMED_TIMES
 
 
 def _with_day(folded: str, name: re.Match[str], month: int) -> Fact | None:

@@ -149,7 +149,7 @@ class Decision:
                 yield "the same words have other roles"
             for name, what in CHOICES.items():
                 words = changed_choice(small[0], small[1], name)
-                if all(words) or (name == "certainty" and any(words)):
+                if all(words) or (name == "certainty" and any(words) and not any(negations)):
                     yield self._both(what, words)
 
     def _phrases(self) -> list[str]:

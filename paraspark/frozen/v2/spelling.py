@@ -59,7 +59,7 @@ def canonical(text: str) -> str:
 def identity(text: str) -> str:
     """For a canonical text. Equal for texts that differ only in case that means nothing, in
     hamzas and final letters, in the spaces around punctuation, or in a closing full stop."""
-    prose, links = split_links(text.translate(ARABIC_VARIANTS))
+    prose, links = split_links(text if text.isascii() else text.translate(ARABIC_VARIANTS))
     tokens = []
     for part, link in zip(prose, [*links, None], strict=True):
         tokens += [w if _case_matters(w) else w.lower() for w in WORD_OR_MARK.findall(part)]
@@ -70,7 +70,7 @@ def identity(text: str) -> str:
 
 def unmarked(text: str) -> str:
     """In lower case and without hamzas or accents, with every character in its place."""
-    return text.translate(UNMARKED).lower()
+    return (text if text.isascii() else text.translate(UNMARKED)).lower()
 
 
 def split_links(text: str) -> tuple[list[str], list[str]]:
