@@ -113,7 +113,7 @@ def mining() -> None:
         deleted, wrong = sample.deletions(scores[way].to_numpy() >= cut)
         alike = min(by_cosine, key=lambda counts: abs(counts[0] - deleted))
         print(
-            f"{way}, from {cut:.2f}: deletes {deleted} of {ROWS}, {wrong} ({wrong / deleted:.1%}) "
+            f"{way}, from {cut:.3f}: deletes {deleted} of {ROWS}, {wrong} ({wrong / deleted:.1%}) "
             f"to another intent; a cosine cut {alike[0]}, {alike[1]} ({alike[1] / alike[0]:.1%})"
         )
 

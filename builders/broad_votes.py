@@ -28,15 +28,15 @@ SHARES = {
     "PAWS": 1,
     "PAR-MEX": 1,
 }
-VOICES = {"logistic_regression": 3, "mlp": 4, "cosine": 3.5}
+VOICES = {"logistic_regression": 3, "mlp": 4, "cosine": 2.5, "near_copy": 2}
 REGULARISATION = 0.05
 # A large set would otherwise teach the regression its particular words and topics.
 WORDS_SCALE = 0.4
 SUMMARY_SCALE = 2
 HIDDEN_UNITS = 48
 MLP_PENALTY = 60
-EVEN_COSINE = 0.72
-COSINE_SLOPE = 8
+# The voters that hear only the cosine: where each gives even odds, and its slope.
+BY_COSINE = {"cosine": (0.72, 8), "near_copy": (0.92, 25)}
 
 
 def weights_of(pairs: pd.DataFrame) -> Array:
@@ -51,7 +51,8 @@ def fit_broad_vote(
     """A regression on everything, a small network on all but the words, and the cosine.
 
     The cosine has too little weight to carry a pair. Without it, a loose paraphrase with a small
-    flaw would rank below unrelated pairs.
+    flaw would rank below unrelated pairs. Its second, steep voter keeps the highest probabilities,
+    from which mine deletes, for pairs that the encoder too can hardly tell apart.
     """
     named = features.named.astype(np.float64)
     centre, spread = named.mean(axis=0), named.std(axis=0) + LEAST_SPREAD
@@ -76,7 +77,8 @@ def fit_broad_vote(
         layers = [(first, bias - summary.mean(axis=0) @ network.wide), *later]
         deaf_to_words = np.pad(network.wide * SUMMARY_SCALE, [(words, 0), (0, 0)])
         network = replace(network, layers=layers, wide=deaf_to_words.astype(np.float32))
-    slope = np.zeros((len(centre), 1))
-    slope[0] = COSINE_SLOPE
-    cosine = Voter("cosine", 1, [(slope, np.array([-COSINE_SLOPE * EVEN_COSINE]))])
-    return Vote([replace(v, weight=VOICES[v.name]) for v in (regression, network, cosine)], centre)
+    voters = [regression, network]
+    for name, (even, slope) in BY_COSINE.items():
+        only_cosine = slope * np.eye(len(centre), 1)
+        voters.append(Voter(name, 1, [(only_cosine, np.array([-slope * even]))]))
+    return Vote([replace(voter, weight=VOICES[voter.name]) for voter in voters], centre)

@@ -33,9 +33,8 @@ from paraspark.vectors.encoder_files import DEFAULT_ENCODER, prepare_encoder
 THRESHOLD = 0.45
 # Of the weight of the training pairs, the share whose decision the gate may change.
 MISSED_BY_GATE = 0.005
-# mine's cut is the strictest that still deletes this share of CLINC150's held-out queries.
-DELETED = 0.25
-MINING_CUTS = np.arange(50, 100) / 100
+DELETED = 0.2  # Of the rows, for mine to be of use.
+MINING_CUTS = np.arange(500, 1000) / 1000
 
 
 def default_recipe() -> JudgedAlignment:
@@ -70,6 +69,8 @@ def _calibrated(pairs: pd.DataFrame, features: Features, summary_width: int) -> 
 
 
 def mining_cuts(cascade: Cascade, scorer: Scorer, recipe: JudgedAlignment) -> dict[str, float]:
+    """On the held-out intents: the highest cut that still deletes enough. The fast vote can't be
+    trusted that far, so its cut is the lowest from which nothing goes to another intent."""
     queries = corpora.table("clinc150/train")
     sample = MinedSample.of(queries[queries["intent"] >= FIRST_HELD_OUT_INTENT], scorer)
     features, cuts = judged_features(sample.candidates, recipe), {}
@@ -77,7 +78,10 @@ def mining_cuts(cascade: Cascade, scorer: Scorer, recipe: JudgedAlignment) -> di
     for name, way in ways.items():
         probabilities = way(features)
         counts = {float(cut): sample.deletions(probabilities >= cut) for cut in MINING_CUTS}
-        cuts[name] = max(cut for cut, (deleted, _) in counts.items() if deleted >= DELETED * ROWS)
+        too_low = max(cut for cut, (_, wrong) in counts.items() if wrong)
+        safe = min(cut for cut in counts if cut > too_low)
+        useful = max(cut for cut, (deleted, _) in counts.items() if deleted >= DELETED * ROWS)
+        cuts[name] = useful if name == "mine" else safe
         print(f"{name}: cut {cuts[name]}; deleted, and of those wrongly: {counts[cuts[name]]}")
     return cuts
 

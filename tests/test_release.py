@@ -28,7 +28,7 @@ MODELS = {
     "train": {"model": RELEASE / "../format-1/train"},
     "spanish_voting": {"model": RELEASE / "../format-1/spanish_voting"},
 }
-FROZEN = {"v1": "b72bd1470d3d5919", "v2": "97a6479d02a7076d"}
+FROZEN = {"v1": "b72bd1470d3d5919", "v2": "576def6272f55f07"}
 
 
 @pytest.mark.parametrize("version", FROZEN)

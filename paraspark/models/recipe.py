@@ -59,6 +59,12 @@ class Spelling:
     identity: Callable[[str], str] | None = None
     edit: Callable[[str, str], str] = edit_between
 
+    def rewrite(self, *, mask: bool) -> Callable[[str], str] | None:
+        canonical, masked = self.canonical, self.masked
+        if not mask:
+            return canonical
+        return (lambda text: masked(canonical(text))) if canonical else masked
+
 
 class Recipe(ABC):
     """`name` is the job that trains such models. An instance is sent to executors."""

@@ -65,10 +65,7 @@ class Scorer:
     @property
     def rewrite(self) -> Callable[[str], str] | None:
         """What is done to each text first, if anything."""
-        canonical, masked = self.spelling.canonical, self.spelling.masked
-        if not self.mask:
-            return canonical
-        return (lambda text: masked(canonical(text))) if canonical else masked
+        return self.spelling.rewrite(mask=self.mask)
 
     def about(self) -> dict[str, Any]:
         """For `run.json`."""

@@ -134,15 +134,16 @@ def train(
     two rounds: the first finds the doubtful pairs, and the second learns from their verdicts."""
     require_labels(given)
     recipe, progress = method.recipe, work.progress
-    encoder = choose_encoder(method.embedding, progress)
-    scorer = on_executors(Scorer.of(encoder, recipe, mask=recipe.options.get("mask", False)), work)
-    scorer = replace(scorer, judge=method.judge, effort=method.effort)
-    pairs = given.pairs(scorer.rewrite)
+    mask = recipe.options.get("mask", False)
+    pairs = given.pairs(recipe.spelling.rewrite(mask=mask))
     with progress.stage("make folds"):
         labelled = pairs.withColumn("truth", given.labels.targets["paraphrase"])
         labels, grouping = _labels_and_folds(labelled, method.limit, seed, progress.warn)
         folds = work.spark.createDataFrame(labels[["row", "fold"]], "row bigint, fold int")
         pairs = pairs.join(work.scratch.keep(folds), on="row", how="left")
+    encoder = choose_encoder(method.embedding, progress)
+    scorer = on_executors(Scorer.of(encoder, recipe, mask=mask), work)
+    scorer = replace(scorer, judge=method.judge, effort=method.effort)
     texts, counts = describe(distinct_texts(pairs), scorer, work)
     pairs, inputs = texts.join(pairs, given.table.count), texts.inputs
     check_statuses(dict(pairs.groupBy("status").count().collect()))

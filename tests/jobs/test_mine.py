@@ -60,7 +60,7 @@ def test_a_small_corpus_is_searched_exactly_and_the_cap_is_counted(job, encoder,
     texts = lines.drop_duplicates()
     vectors, _ = Int8Encoder(encoder.folder, threads=1).encode(list(texts))
     best = brute_force(vectors, 2, 0.7)
-    expected = {tuple(sorted(texts.index[list(pair)])) for pair in best} | {(15, 27)}
+    expected = {tuple(sorted(texts.index[list(pair)])) for pair in best} | {(12, 28), (15, 27)}
     pairs = table(tmp_path / "out")
     assert list(zip(pairs.id1, pairs.id2, strict=True)) == sorted(expected)
     assert pairs.probability.isna().all()

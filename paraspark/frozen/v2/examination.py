@@ -77,10 +77,9 @@ class Examiner:
         harmony = harmonise(text1, text2)
         first, second = readings = [read(t, self.lexicon, self.language) for t in harmony.texts]
         if truncated or harmony.condensed:  # The cosine is not that of the parts that differ.
-            short, long = sorted((len(first.words), len(second.words)))
-            cosine = min(
-                cosine, likeness(first.words, second.words) * math.sqrt(short / (long or 1))
-            )
+            distinct = [list({word.stem: word for word in r.words}.values()) for r in readings]
+            short, long = sorted(map(len, distinct))
+            cosine = min(cosine, likeness(*distinct) * math.sqrt(short / (long or 1)))
         if not (WORD.search(first.joined) and WORD.search(second.joined)):
             cosine = 0  # To the encoder, most symbols are one and the same.
         sides = align(first, second)

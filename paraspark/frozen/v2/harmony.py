@@ -16,6 +16,7 @@ MARKED = re.compile("[áéíóúüÁÉÍÓÚأإآة]")
 ENDS_IN_ALEF = frozenset("علي الي حتي متي لدي اخري مستشفي مستوي".split())
 INITIALS = re.compile(r"(?<![\w-])(?!NOT|NOW|ALL|AND|ANY|NEW|OFF)[A-Z]{2,5}(?![\w-])")
 LEFT_OUT_OF_INITIALS = frozenset("of the and de del la y".split())
+SLIPPED_IN = re.compile(r"\b(?!و?(?:قبل|بعد|كل|مثل|زي|إذا|اذا|أول|اول) )(\w++) ما (?=(\w+))")
 SENTENCE_END = re.compile(r"(?<=[.!?؟]) ")
 LONG_PAIR = 500  # In characters.
 # In words. Of a long common run, only what stands next to a difference stays.
@@ -45,6 +46,7 @@ def harmonise(text1: str, text2: str) -> Harmony:
     first, second = in_standard_words(first), in_standard_words(second)
     first, second = _with_spelling_of(second, first), _with_spelling_of(first, second)
     first, second = _with_initials_of(second, first), _with_initials_of(first, second)
+    first, second = _with_plain_negation(second, first), _with_plain_negation(first, second)
     (first, second), differences, added = compare_facts(first, second)
     texts = _capitalised(first), _capitalised(second)
     return Harmony(texts, text1 > text2, differences, added, condensed)
@@ -99,6 +101,14 @@ def _with_initials_of(other: str, text: str) -> str:
         return other[run[0].start() : run[-1].end()] if telling else initials[0]
 
     return INITIALS.sub(spelled_out, text)
+
+
+def _with_plain_negation(other: str, text: str) -> str:
+    """ما has many meanings. Slipped in between two words that the other text has side by side,
+    it is a negation, which the judge knows better as لا."""
+    if len(other) > LONG_PAIR:
+        return text
+    return SLIPPED_IN.sub(lambda m: f"{m[1]} لا " if f"{m[1]} {m[2]}" in other else m[0], text)
 
 
 def _without_common_sentences(first: str, second: str) -> tuple[str, str]:
