@@ -27,7 +27,7 @@ URI = "viewfs://test/data/cluster"
 JOBS = {
     "arabic_kmeans": ("--input", f"{URI}/arabic.csv"),
     "spanish_voting": ("--input", f"{URI}/spanish.csv"),
-    "train": ("--input", f"{URI}/spanish.csv"),
+    "train": ("--input", f"{URI}/spanish.csv", "--effort", "fast"),
     "score": ("--input", f"{URI}/spanish.csv", "--model", f"{URI}/local/train/model"),
     "mine": ("--input", f"{URI}/corpus.txt"),
 }

@@ -39,7 +39,7 @@ def test_train_samples_past_its_limit_and_score_repeats_it(job, tmp_path, monkey
 
 @pytest.mark.slow
 def test_train_through_spark_submit(tmp_path):
-    run("spark-submit", "jobs/train.py", "--dataset", "sample", "--output", tmp_path)
+    run("spark-submit", "jobs/train.py", "--dataset=sample", "--effort=fast", "--output", tmp_path)
     assert record(tmp_path, "metrics")["results"][0]["auc"] > 0.8
 
 
