@@ -136,8 +136,8 @@ def busy_worker(jvm, cache):
     started = {}
 
     def busy():
-        with suppress(psutil.NoSuchProcess):
-            for process in jvm.children(recursive=True):
+        for process in jvm.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # Also a zombie, which an earlier test may leave.
                 if "pyspark.daemon" in process.cmdline() and process.parent() != jvm:
                     seconds = process.cpu_times().user
                     # On a fast CPU, a warm worker's whole share takes under a second.
