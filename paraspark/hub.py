@@ -4,8 +4,10 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import PIPE
 
 from filelock import FileLock
 
@@ -13,6 +15,7 @@ from paraspark.digests import digest_of_value
 from paraspark.errors import UserError
 from paraspark.home import home
 from paraspark.progress import note
+from paraspark.stopping import Phase, on_stop
 
 # A converter writes this file, so a folder that has it is whole.
 MANIFEST = "paraspark.json"
@@ -57,11 +60,16 @@ def convert_once(
         for leftover in (draft, target):
             shutil.rmtree(leftover, ignore_errors=True)
         command = [sys.executable, "-m", converter, str(source()), str(draft)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode == UNSUITABLE:
-            raise UserError(f"{name} is no {kind}: {done.stdout.strip()}")
-        if done.returncode:
-            raise RuntimeError(f"Converting {name} failed:\n{done.stderr}")
+        with (
+            subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True) as process,
+            on_stop(process.kill, Phase.HALT),
+            on_stop(partial(shutil.rmtree, draft)),
+        ):
+            reason, trace = process.communicate()
+        if process.returncode == UNSUITABLE:
+            raise UserError(f"{name} is no {kind}: {reason.strip()}")
+        if process.returncode:
+            raise RuntimeError(f"Converting {name} failed:\n{trace}")
         return draft.rename(target)
 
 

@@ -19,10 +19,11 @@ from packaging.utils import canonicalize_name
 from paraspark.digests import digest_of_value
 from paraspark.home import home
 from paraspark.progress import log
+from paraspark.stopping import on_stop
 
 DRIVER_ONLY = {
     *("gensim", "huggingface-hub", "jinja2", "matplotlib", "openpyxl", "pooch", "pyspark"),
-    *("onnx", "scikit-learn"),
+    *("onnx", "scikit-learn", "xopen"),
 }
 WITH_TORCH = "sentence-transformers"
 # -S keeps the node's own packages out.
@@ -49,7 +50,8 @@ def packed_environment(*, torch: bool) -> Path:
     with FileLock(archive.with_suffix(".lock")):
         if not archive.exists():
             log.info("Packing the executors' environment into %s. This is done once.", archive)
-            _pack(draft := archive.with_suffix(".draft"), starter, list(packages.values()))
+            with on_stop((draft := archive.with_suffix(".draft")).unlink):
+                _pack(draft, starter, list(packages.values()))
             draft.rename(archive)
     return archive
 

@@ -13,6 +13,7 @@ from paraspark.cli.options import parse
 from paraspark.errors import UserError, quoted
 from paraspark.options import jobs
 from paraspark.progress import log
+from paraspark.stopping import stopping_cleanly
 
 # Each job's options, and the package of the module that has its name and its `main`.
 JOBS: dict[str, tuple[Any, str]] = {
@@ -29,13 +30,14 @@ FULL_DISK = re.compile("No space left on device|Disk quota exceeded|DSQuotaExcee
 def run_job(job: str, arguments: Sequence[str]) -> int:
     """Run a job and return its exit status: 0 done, 2 the user's mistake, 1 a full disk.
 
-    Other errors raise.
+    Other errors raise. Ctrl-C and SIGTERM end the process, with 130 and 143.
     """
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        _start(job, arguments)
+        with stopping_cleanly():
+            _start(job, arguments)
     except UserError as error:
         log.error("Error: %s", error)
         return 2

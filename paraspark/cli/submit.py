@@ -11,8 +11,10 @@ from typing import NoReturn
 from paraspark.cli.main import JOBS
 from paraspark.cli.options import parse
 from paraspark.errors import UserError
+from paraspark.java import without_incubator_notice
 from paraspark.options.values import values_of
 from paraspark.progress import log
+from paraspark.stopping import stopping_cleanly
 
 UNPACKED = "paraspark-environment"
 SWITCHES = ("-v", "--verbose", "--supervise", "--load-spark-defaults", "-h", "--help", "--version")
@@ -86,12 +88,14 @@ def main() -> NoReturn:
     log.addHandler(logging.StreamHandler(sys.stderr))
     log.setLevel(logging.INFO)
     try:
-        arguments = with_environment(sys.argv[1:], os.environ)
+        with stopping_cleanly():
+            arguments = with_environment(sys.argv[1:], os.environ)
     except UserError as error:
         log.error("Error: %s", error)
         sys.exit(2)
     program = Path(sys.executable).with_name("spark-submit")
-    os.execv(program, [str(program), *arguments])
+    with without_incubator_notice():
+        os.execv(program, [str(program), *arguments])
 
 
 if __name__ == "__main__":

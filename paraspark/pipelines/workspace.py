@@ -6,7 +6,7 @@ from pyspark.sql import SparkSession
 
 from paraspark.progress import Progress
 from paraspark.runtime.scratch import Scratch
-from paraspark.runtime.shipping import ship_code
+from paraspark.runtime.shipping import clear_after_dead_runs, ship_code
 from paraspark.runtime.storage import Storage
 from paraspark.steps.cache import TextCache
 
@@ -26,6 +26,7 @@ class Workspace:
         storage = Storage(spark)
         kept = Scratch(storage, scratch)
         texts = TextCache(storage, kept, storage.qualify(cache) if cache else None)
+        clear_after_dead_runs()
         ship_code(spark)
         if texts.root:
             texts.check_writable(spark)

@@ -1,8 +1,6 @@
 """Model folders on any Hadoop path."""
 
-import tempfile
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from paraspark.models.model import DESCRIPTION, Model, load_model, save_model
@@ -11,6 +9,7 @@ from paraspark.models.scorer import Scorer
 from paraspark.options.models import BALANCED, DEFAULT_MODEL, ModelOptions
 from paraspark.progress import Progress
 from paraspark.runtime.storage import Storage, shown
+from paraspark.temporary import temporary_folder
 
 MODEL_FOLDER = "model"
 
@@ -39,8 +38,8 @@ def _load(storage: Storage, given: str) -> Model:
 
 def store_model(model: Model, output: str, storage: Storage) -> None:
     """`model.json` comes last, and holds the checksum of the weights."""
-    with tempfile.TemporaryDirectory(prefix="paraspark-") as folder:
-        save_model(model, Path(folder))
-        for file in sorted(Path(folder).iterdir(), key=lambda file: file.name == DESCRIPTION):
+    with temporary_folder() as folder:
+        save_model(model, folder)
+        for file in sorted(folder.iterdir(), key=lambda file: file.name == DESCRIPTION):
             with storage.new_file(f"{output}/{MODEL_FOLDER}/{file.name}") as target:
                 target.write_bytes(file.read_bytes())

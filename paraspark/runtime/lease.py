@@ -57,7 +57,8 @@ class Lease:
 
     def release(self) -> None:
         self._released.set()
-        self._renewer.join()
+        if self._renewer.is_alive():
+            self._renewer.join()
         self._storage.delete(self._path)
 
     def _write(self) -> None:

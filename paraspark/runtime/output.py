@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from py4j.protocol import Py4JError, Py4JJavaError
@@ -11,6 +12,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from paraspark.errors import UserError, listed
 from paraspark.runtime.lease import Lease
 from paraspark.runtime.storage import Storage, java_reason, name_of, real_path, shown
+from paraspark.stopping import on_stop, uninterrupted
 
 RUN_FILE = "run.json"
 JOURNAL = "files-"
@@ -48,23 +50,29 @@ class OutputFolder:
         existing = self._storage.entry(self.path)
         if existing and not existing.is_folder:
             raise UserError(f"--output {shown(self.path)} is a file. Name a folder.")
-        try:
-            self._lease.acquire()
-        except Py4JJavaError as error:
-            reason = java_reason(error)
-            raise UserError(f"--output {shown(self.path)} can't be written: {reason}") from None
-        try:
-            self._clear_staging()
-            self._refuse_foreign_files()
-            yield
-        finally:
-            with suppress(Py4JError):  # With the JVM gone, the next run clears up.
-                self._storage.delete(self.draft.removesuffix("/draft"))
-                self._lease.release()
-                self._storage.delete_if_empty(self._private)
-                if not existing:
-                    self._storage.delete_if_empty(self.path)
+        leave = partial(self._leave, was_there=existing is not None)
+        with on_stop(leave):
+            try:
+                self._lease.acquire()
+            except Py4JJavaError as error:
+                reason = java_reason(error)
+                raise UserError(f"--output {shown(self.path)} can't be written: {reason}") from None
+            try:
+                self._clear_staging()
+                self._refuse_foreign_files()
+                yield
+            finally:
+                leave()
 
+    def _leave(self, *, was_there: bool) -> None:
+        with suppress(Py4JError):  # With the JVM gone, the next run clears up.
+            self._storage.delete(self.draft.removesuffix("/draft"))
+            self._lease.release()
+            self._storage.delete_if_empty(self._private)
+            if not was_there:
+                self._storage.delete_if_empty(self.path)
+
+    @uninterrupted()
     def publish(self, record: dict[str, Any]) -> None:
         """Put the files of `draft` in the place of the earlier run's, and `run.json` last."""
         storage = self._storage

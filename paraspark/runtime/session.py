@@ -2,19 +2,19 @@
 
 import os
 import re
-import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
-from paraspark.errors import UserError
+from paraspark.java import check_java, without_incubator_notice
+from paraspark.runtime.signals import end_own_java, forwarding_to_python, halt
+from paraspark.stopping import Phase, handle_signals, on_stop, uninterrupted
 
-OLDEST_JAVA = 17
 LOCAL_MASTER = r"local(?:\[(\*|\d+)(?:,\s*\d+)?\])?"
 SPARKS_OWN_LOGGING = "org/apache/spark/log4j2-defaults.properties"
 NATIVE_BLAS = "dev.ludovic.netlib.blas.allowNative"
@@ -25,6 +25,8 @@ DEFAULTS = {
     # Rows carry vectors and long texts; Spark's 4,096 at a time can outgrow a 1 GB heap.
     "spark.sql.parquet.columnarReaderBatchSize": "512",
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
+    # Other libraries read Spark's INT96 without its zone, and wrongly past the year 2261.
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
 }
 LOCAL_DEFAULTS = {
     "spark.driver.host": "127.0.0.1",
@@ -39,11 +41,16 @@ def job_session(job: str) -> Iterator[SparkSession]:
     if active := SparkSession.getActiveSession():
         yield active
         return
-    spark = _start(job)
-    try:
+    with ExitStack() as stack:
+        stack.enter_context(on_stop(end_own_java, Phase.LEAVE))
+        _connect_to_java()
+        jvm: Any = SparkContext._jvm
+        stack.enter_context(on_stop(partial(halt, jvm), Phase.HALT))
+        stack.enter_context(forwarding_to_python(jvm, handle_signals()))
+        spark = _start(job, jvm)
+        handle_signals()  # pyspark has put in its own.
+        stack.callback(spark.stop)
         yield spark
-    finally:
-        spark.stop()
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -57,13 +64,19 @@ def use_this_python(spark: SparkSession) -> None:
         spark.sparkContext.pythonExec = sys.executable
 
 
-def _start(job: str) -> SparkSession:
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # No spark-submit has started a JVM for us.
-        check_java()
-        arguments = "--conf spark.ui.showConsoleProgress=false pyspark-shell"
-        os.environ.setdefault("PYSPARK_SUBMIT_ARGS", arguments)
-    SparkContext._ensure_initialized()  # Only with a JVM does SparkConf show the user's settings.
-    conf = SparkConf()
+def _connect_to_java() -> None:
+    with ExitStack() as stack:
+        if "PYSPARK_GATEWAY_PORT" not in os.environ and not SparkContext._gateway:
+            check_java()  # No spark-submit has started a JVM for us.
+            arguments = "--conf spark.ui.showConsoleProgress=false pyspark-shell"
+            os.environ.setdefault("PYSPARK_SUBMIT_ARGS", arguments)
+            stack.enter_context(without_incubator_notice())
+        stack.enter_context(uninterrupted())  # Until it answers, Java can't be told to end.
+        SparkContext._ensure_initialized()
+
+
+def _start(job: str, jvm: Any) -> SparkSession:
+    conf = SparkConf()  # With a JVM, it shows the user's settings.
     defaults = dict(DEFAULTS)
     if local := re.fullmatch(LOCAL_MASTER, conf.get("spark.master", "")):
         cores = (os.cpu_count() or 1) if local[1] == "*" else int(local[1] or 1)
@@ -73,7 +86,6 @@ def _start(job: str) -> SparkSession:
         conf.setIfMissing(key, value)
     if conf.get("spark.app.name", "") in ("", "pyspark-shell", f"{job}.py"):
         conf.setAppName(f"paraspark {job}")
-    jvm: Any = SparkContext._jvm
     if jvm.System.getProperty(NATIVE_BLAS) is None:  # It prints an error wherever it is missing.
         jvm.System.setProperty(NATIVE_BLAS, "false")
     _quieten_default_log(jvm)
@@ -88,18 +100,3 @@ def _quieten_default_log(jvm: Any) -> None:
     source = log4j.LogManager.getContext(False).getConfiguration().getConfigurationSource()
     if (source.getLocation() or "").endswith(SPARKS_OWN_LOGGING):
         log4j.core.config.Configurator.setRootLevel(log4j.Level.ERROR)
-
-
-def check_java() -> None:
-    fix = (
-        f"Spark needs Java {OLDEST_JAVA} or newer. Install it (Debian, Ubuntu: apt install "
-        "default-jre-headless; macOS: brew install openjdk@17), or point JAVA_HOME at it."
-    )
-    home = os.environ.get("JAVA_HOME")
-    java = shutil.which(f"{home}/bin/java" if home else "java")
-    if java is None:
-        raise UserError(f"Java was not found{f' in JAVA_HOME ({home})' if home else ''}. {fix}")
-    banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
-    version = re.search(r'version "(?:1\.)?(\d+)', banner)
-    if version is None or int(version[1]) < OLDEST_JAVA:
-        raise UserError(f"{java} is {f'Java {version[1]}' if version else 'not working'}. {fix}")

@@ -1,7 +1,9 @@
 """Code and models reach executors through Spark, never from a shared disk or the network."""
 
+import shutil
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +13,10 @@ from pyspark.sql import SparkSession
 import paraspark
 from paraspark.digests import files_in
 from paraspark.runtime.session import is_local
+from paraspark.temporary import PREFIX, claim, clear_abandoned_folders, is_abandoned
+
+OUTBOX = f"{PREFIX}outbox"
+_claims: list[object] = []  # Held until the process ends.
 
 
 @dataclass(frozen=True)
@@ -43,13 +49,27 @@ def ship_folder(spark: SparkSession, folder: Path, *, key: str) -> ShippedFolder
     return ShippedFolder(name)
 
 
+def clear_after_dead_runs() -> None:
+    """A killed Java leaves its temporary folder, with copies of all that was shipped. Only
+    paraspark's files go: that Java may have been a notebook's, which has others there."""
+    clear_abandoned_folders()
+    beside = Path(SparkFiles.getRootDirectory()).parent.parent
+    for outbox in filter(is_abandoned, list(beside.glob(f"spark-*/userFiles-*/{OUTBOX}"))):
+        copies = outbox.parent.parent.glob(f"*/{PREFIX}*")
+        for copy in sorted(copies, key=lambda path: path == outbox):  # It is the mark, so last.
+            with suppress(OSError):
+                shutil.rmtree(copy) if copy.is_dir() else copy.unlink()
+
+
 def _pack_once(name: str, root: Path, files: Iterable[Path]) -> Path | None:
     """Zip the files, unless this Spark context has them already."""
     # Late executors fetch from here, so it must last as long as the context; Spark removes it.
-    archive = Path(SparkFiles.getRootDirectory(), "paraspark-outbox", name)
+    archive = Path(SparkFiles.getRootDirectory(), OUTBOX, name)
     if archive.exists():
         return None
-    archive.parent.mkdir(exist_ok=True)
+    if not archive.parent.exists():
+        archive.parent.mkdir()
+        _claims.append(claim(archive.parent))
     draft = archive.with_suffix(".draft")
     with zipfile.ZipFile(draft, "w", strict_timestamps=False) as packed:
         for file in files:

@@ -1,7 +1,6 @@
 """Every path that a user names, through Hadoop's file system API."""
 
 import re
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ from pyspark.sql import SparkSession
 
 from paraspark.digests import digest_of_file
 from paraspark.errors import UserError
+from paraspark.temporary import temporary_folder
 
 
 @dataclass(frozen=True)
@@ -197,8 +197,8 @@ class Storage:
         if local := self._local(path):
             yield local
             return
-        with tempfile.TemporaryDirectory(prefix="paraspark-") as folder:
-            copy = Path(folder, name_of(path))
+        with temporary_folder() as folder:
+            copy = folder / name_of(path)
             system, hadoop_path = self._open(path)
             system.copyToLocalFile(False, hadoop_path, self._new_path(f"file:{copy}"), True)
             yield copy
@@ -210,8 +210,8 @@ class Storage:
             local.parent.mkdir(parents=True, exist_ok=True)
             yield local
             return
-        with tempfile.TemporaryDirectory(prefix="paraspark-") as folder:
-            draft = Path(folder, "draft")
+        with temporary_folder() as folder:
+            draft = folder / "draft"
             yield draft
             system, hadoop_path = self._open(path)
             system.copyFromLocalFile(False, True, self._new_path(f"file:{draft}"), hadoop_path)

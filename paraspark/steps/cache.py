@@ -14,7 +14,7 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 from py4j.protocol import Py4JJavaError
 from pyspark.sql import DataFrame, SparkSession
@@ -26,6 +26,7 @@ from paraspark.runtime.probing import require_shared
 from paraspark.runtime.scratch import Scratch, write_and_reopen
 from paraspark.runtime.storage import Entry, Storage, java_reason, literal, shown
 from paraspark.steps.texts import balanced
+from paraspark.stopping import on_stop
 
 FORMAT = "v1"
 FINISHED = "_finished"
@@ -144,9 +145,9 @@ class TextCache:
 
     def _append(self, results: DataFrame, folder: str) -> DataFrame:
         name = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:12]}"
-        written = write_and_reopen(results.withColumn("segment", F.lit(name)), f"{folder}/{name}")
-        parts = self._parts(f"{folder}/{name}")
-        self.storage.write_text(f"{folder}/{name}/{FINISHED}", json.dumps(parts))
+        with on_stop(partial(self.storage.delete, segment := f"{folder}/{name}")):
+            written = write_and_reopen(results.withColumn("segment", F.lit(name)), segment)
+        self.storage.write_text(f"{segment}/{FINISHED}", json.dumps(self._parts(segment)))
         return written.drop("segment")
 
 

@@ -1,8 +1,6 @@
 """Sentence vectors from word vectors."""
 
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +9,7 @@ from pyspark.sql import functions as F
 
 from paraspark.frozen.v1.normalise import words
 from paraspark.frozen.v1.packing import pack
+from paraspark.temporary import temporary_folder
 from paraspark.text.aravec import lookup_words
 from paraspark.vectors.word2vec import train_word2vec
 from paraspark.vectors.word_vectors import WordVectors, inverse_document_frequency
@@ -23,8 +22,8 @@ Tokenizer = Callable[[str], list[str]]
 
 def self_trained_vectors(sentences: DataFrame, *, seed: int) -> WordVectors:
     """Train on `text` in the order of `row` and `side`, streamed through a file on the driver."""
-    with tempfile.TemporaryDirectory(prefix="paraspark-") as folder:
-        corpus = Path(folder, "corpus.txt")
+    with temporary_folder() as folder:
+        corpus = folder / "corpus.txt"
         with corpus.open("w", encoding="utf-8") as file:
             for (text,) in sentences.orderBy("row", "side").select("text").toLocalIterator():
                 print(*words(text), file=file)

@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
@@ -14,6 +13,7 @@ import numpy as np
 
 from paraspark.digests import files_in
 from paraspark.errors import UserError, listed
+from paraspark.temporary import temporary_folder
 from paraspark.text.aravec import spellings
 from paraspark.vectors.word_vectors import Floats, WordVectors
 
@@ -56,10 +56,10 @@ def _model_file(path: Path, trust_pickle: bool) -> Iterator[Path]:
         with _model_file(models[0], trust_pickle) as file:
             yield file
     elif _start(path).startswith(b"PK\x03\x04"):
-        with tempfile.TemporaryDirectory(prefix="paraspark-") as folder:
+        with temporary_folder() as folder:
             with zipfile.ZipFile(path) as archive:
-                archive.extractall(Path(folder, path.name))
-            with _model_file(Path(folder, path.name), trust_pickle) as file:
+                archive.extractall(folder / path.name)
+            with _model_file(folder / path.name, trust_pickle) as file:
                 yield file
     elif _is_pickle(path) and not trust_pickle:
         raise UserError(
