@@ -1,5 +1,6 @@
 """The one error that users are meant to see."""
 
+import shlex
 from collections.abc import Iterable
 
 
@@ -16,6 +17,11 @@ def quoted(value: object, limit: int = 60) -> str:
     text = str(value)
     shown = printable(text[:limit])
     return f'"{shown}…"' if len(text) > limit else f'"{shown}"'
+
+
+def pasted(value: str) -> str:
+    """A user's value as one word of a command."""
+    return shlex.quote(printable(value))
 
 
 def listed(values: Iterable[object], limit: int = 20) -> str:

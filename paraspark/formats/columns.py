@@ -1,7 +1,11 @@
 """Which columns hold the texts, by their names."""
 
-from paraspark.errors import UserError, quoted
-from paraspark.formats.header import Header
+import math
+import re
+
+from paraspark.errors import UserError, pasted, quoted
+from paraspark.formats.header import ADDED, OWN, Header
+from paraspark.formats.records import column_key
 
 _STEMS = ("text", "sentence", "sent", "s", "question", "texto", "frase", "oración", "oracion")
 USUAL_PAIRS = (
@@ -15,25 +19,31 @@ USUAL_TEXTS = (
     *("texto", "frase", "oración", "oracion", "pregunta", "mensaje"),
     *("النص", "نص", "الجملة", "السؤال"),
 )
+USUAL_CHATS = ("messages", "conversations", "conversation")
+WORD = re.compile(r"(?<!\S)[¿¡\"]?[^\W\d]")
 
 MaybePair = tuple[str | None, str | None]
 
 
-def text_column(
-    header: Header, name: str | None, *, option: str = "--text", headless: bool = False
-) -> str:
+def text_column(header: Header, name: str | None, *, option: str = "--text") -> str:
+    return header.as_text(_named_or_usual(header, name, option), option=option)
+
+
+def _named_or_usual(header: Header, name: str | None, option: str) -> str:
     if name:
         return header.column(name, option=option)
     usual = [column for title in USUAL_TEXTS if (column := header.find([title]))]
+    chats = (header.find([title]) for title in USUAL_CHATS)
+    usual = usual or [column for column in chats if column and header.turns_in(column)]
     if len(usual) > 1 and usual[0] != header.find(["text"]):
-        names = " or ".join(quoted(header.names[column]) for column in usual)
-        raise UserError(f"The texts of {header.source} could be in {names}. Say with {option}.")
+        names = " or ".join(f"{option} {pasted(header.names[column])}" for column in usual)
+        raise UserError(f"Several columns of {header.source} could hold the texts. Add {names}")
     if usual:
         return header.column(header.names[usual[0]], option=option)
-    if len(header.names) == 1 and (headless or not header.may_lack_header):
-        return next(iter(header.names))
-    advice = f"Name yours with {option}; add --no-header if the first row is data."
-    raise header.missing("no text column with a usual name", advice)
+    own = header.of_origin(OWN)
+    if len(own) == 1 and not header.may_lack_header:
+        return own[0]
+    raise header.missing("no text column with a usual name", _advice(header, [option]))
 
 
 def pair_columns(
@@ -45,8 +55,37 @@ def pair_columns(
     first = header.column(text1, option="--text1") if text1 else usual[0]
     second = header.column(text2, option="--text2") if text2 else usual[1]
     if first is None or second is None:
-        advice = "Name yours with --text1 and --text2; add --no-header if the first row is data."
+        unnamed = [option for option, c in (("--text1", first), ("--text2", second)) if not c]
+        advice = _advice(header, unnamed, taken=first or second)
         raise header.missing("no pair of text columns with the usual names", advice)
     if first == second:
         raise UserError(f"--text1 and --text2 are both {quoted(header.names[first])}.")
-    return first, second
+    return header.as_text(first, option="--text1"), header.as_text(second, option="--text2")
+
+
+def _advice(header: Header, options: list[str], taken: str | None = None) -> str:
+    advice = f"Name yours with {' and '.join(options)}"
+    advice += "; add --no-header if the first row is data." if header.may_lack_header else "."
+    likely = _likely_texts(header, len(options), taken)
+    if len(likely) < len(options):
+        return advice
+    words = (f"{option} {pasted(name)}" for option, name in zip(options, likely, strict=True))
+    return f"{advice} Most likely: {' '.join(words)}"
+
+
+def _likely_texts(header: Header, count: int, taken: str | None) -> list[str]:
+    """The names of the columns and fields with the most different words, in the table's order."""
+    values, words = header.first_values(), {}
+    for column in header.of_origin(OWN, ADDED):
+        fields, turns = header.traits_of(column).fields, header.turns_in(column)
+        if fields and not turns:
+            for name in (name for name, is_text in fields.items() if is_text and "[]" not in name):
+                words[name] = math.inf if column_key(name.rpartition(".")[2]) in USUAL_TEXTS else 1
+        elif column != taken:
+            texts = set(values.get(turns or column, ()))
+            named = header.names[column]
+            name = named if header.find([named]) == column and named.isprintable() else column[1:]
+            # An id has one word, and a date no letters.
+            words[name] = sum(len(WORD.findall(text)[1:]) for text in texts)
+    best = sorted(filter(words.get, words), key=lambda name: -words[name])[:count]
+    return [name for name in words if name in best]

@@ -2,66 +2,61 @@
 
 import csv
 import re
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from paraspark.errors import UserError, quoted
-from paraspark.formats.records import (
+from paraspark.formats.grids import as_grid
+from paraspark.formats.header_row import (
     HEAD_ROWS,
-    MAX_LINE_CHARACTERS,
     ONE_COLUMN_TITLE,
-    Grid,
-    Layout,
-    Record,
-    as_grid,
-    names_in,
-    open_lines,
+    could_be_header,
+    looks_like_header,
+    two_ways,
 )
+from paraspark.formats.lines import MAX_LINE_CHARACTERS, open_lines
+from paraspark.formats.quoting import NONE, ONE_COLUMN, find_quoting, records_of
+from paraspark.formats.records import Grid, Layout, Record, names_in
 
 DELIMITERS = ("\t", ",", ";", "|")
-# Under a header of one known name, a comma is text: programs that separate by ";" don't quote it.
-ONE_COLUMN = "\x1f"
 SAMPLE_LINES = 200
 SAMPLE_LINE_CHARACTERS = 20_000
-# What an unclosed quote swallows is read again. Without a limit, that takes quadratic time.
-RUNAWAY_LINES = 1_000
-MAX_RUNAWAYS = 20
+# Rows of which this share has one width are a table.
+TABLE_EVENNESS = 0.8
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
-WELL_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
-
-Lines = Callable[[], AbstractContextManager[Iterator[str]]]
 
 
 @contextmanager
-def read_delimited(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
+def read_delimited(path: Path, name: str, layout: Layout, *, tsv: bool = False) -> Iterator[Grid]:
     csv.field_size_limit(MAX_LINE_CHARACTERS)
-    opened = partial(open_lines, path, name, layout.encoding)
+    opened = partial(open_lines, path, name, layout)
+    above = (layout.header_row or 1) - 1
     with opened() as lines:
-        sample = [line[:SAMPLE_LINE_CHARACTERS] for line in islice(lines, SAMPLE_LINES)]
+        sample = [x[:SAMPLE_LINE_CHARACTERS] for x in islice(lines, above, above + SAMPLE_LINES)]
     hint = EXCEL_HINT.fullmatch(sample[0]) if sample else None
-    delimiter = _given(layout.delimiter) or (hint[1] if hint else _find(sample, name, layout))
-    plain = delimiter == "\t" and _is_plain(opened, layout)
-    parse = (
-        _plain_records if plain else partial(_quoted_records, spaced=_is_spaced(sample, delimiter))
-    )
+    delimiter = _given(layout.delimiter) or (hint[1] if hint else _find(sample, name, layout, tsv))
+    quoting = layout.quoting or find_quoting(opened, delimiter, name, layout)
+    spaced = _is_spaced(sample, delimiter) and (delimiter, quoting) != ("\t", NONE)
     with opened() as lines:
-        yield as_grid(islice(parse(lines, delimiter), 1 if hint else 0, None), layout)
+        records = records_of(lines, delimiter, quoting, spaced=spaced)
+        yield as_grid(islice(records, 1 if hint else 0, None), layout)
 
 
 @contextmanager
 def read_lines(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
     """One text a line, unless it has a header with tabs: Excel saves tables as .txt too."""
-    with open_lines(path, name, layout.encoding) as lines:
+    with open_lines(path, name, layout) as lines:
         head = [line.split("\t") for line in islice(lines, HEAD_ROWS) if line.strip()]
-    if any(len(row) > 1 and names_in(row, layout) for row in head[: ONE_COLUMN_TITLE + 1]):
+    titled = head[: ONE_COLUMN_TITLE + 1]
+    if layout.header_row or any(len(row) > 1 and names_in(row, layout) for row in titled):
         with read_delimited(path, name, layout) as grid:
             yield grid
         return
-    with open_lines(path, name, layout.encoding) as lines:
+    with open_lines(path, name, layout) as lines:
         numbered = enumerate(lines, start=1)
         records = (Record(n, [line.rstrip("\r\n")]) for n, line in numbered if line.strip())
         yield Grid(["text"], records)
@@ -75,21 +70,22 @@ def _given(delimiter: str | None) -> str | None:
     return delimiter
 
 
-def _find(sample: list[str], name: str, layout: Layout) -> str:
+def _find(sample: list[str], name: str, layout: Layout, tsv: bool) -> str:
     """The delimiter that shows the expected names or, failing that, gives rows of one width."""
-    is_tsv = re.search(r"\.tsv(\.gz)?$", name.lower())
-    if layout.header and _is_one_column(sample, layout):
-        return "\t" if is_tsv else ONE_COLUMN
+    if layout.header and _is_one_column(sample, name, layout):
+        return "\t" if tsv else ONE_COLUMN
     named, even = {}, {}
     for delimiter in DELIMITERS:
         rows = _rows(sample, delimiter)
-        headers = rows[:HEAD_ROWS] if layout.header else []
-        named[delimiter] = max(((names_in(r, layout), len(r)) for r in headers), default=(0, 0))
+        headers = rows[: 1 if layout.header_row else HEAD_ROWS] if layout.header else []
         even[delimiter] = _evenness(rows)
+        # "Question, where is it?" in a text is no header, where commas make no table.
+        fitting = (r for r in headers if even[delimiter] or r is rows[0] or not _is_prose([r]))
+        named[delimiter] = max(((names_in(r, layout), len(r)) for r in fitting), default=(0, 0))
     by_name = max(DELIMITERS, key=named.__getitem__)
     if named[by_name][0] and named[by_name][1] > 1:
         return by_name
-    if even["\t"] > 0.5 or (is_tsv and not any(even.values())):
+    if even["\t"] > 0.5 or (tsv and not any(even.values())):
         return "\t"  # Texts hold commas and semicolons, but hardly ever tabs.
     best = [d for d in DELIMITERS if even[d] == max(even.values()) > 0]
     if len(best) > 1:
@@ -110,87 +106,48 @@ def _evenness(rows: list[list[str]]) -> float:
     return count / len(rows) if width > 1 else 0
 
 
-def _is_one_column(sample: list[str], layout: Layout) -> bool:
-    """Whether the header is one known name, with no table under it whose title it could be."""
-    lines = [line for line in sample if line.strip()]
-    for number, line in enumerate(lines[: ONE_COLUMN_TITLE + 1]):
-        if names_in([line.strip().strip('"')], layout):
-            return all(_evenness(_rows(lines[number + 1 :], d)) < 0.8 for d in DELIMITERS)
-        if any(names_in(row, layout) for d in DELIMITERS for row in _rows([line], d)):
-            break
+def _is_one_column(sample: list[str], name: str, layout: Layout) -> bool:
+    """Whether the header is one name, with no table under it whose title it could be."""
+    lines = [Record(n, [x.strip().strip('"')], raw=x) for n, x in enumerate(sample, 1) if x.strip()]
+    if not lines:
+        return False
+    is_lone = all(len(row) == 1 for d in DELIMITERS for row in _rows([lines[0].raw], d))
+    if layout.header_row:
+        return is_lone
+    for place, line in enumerate(lines[: ONE_COLUMN_TITLE + 1]):
+        if names_in(line.cells, layout):
+            return not _is_a_title(line, lines[place + 1 :], name, layout)
+        named = (r for d in DELIMITERS for r in _rows([line.raw], d) if names_in(r, layout))
+        if any(looks_like_header(row) or not _is_prose([row]) for row in named):
+            return False
+    # An unknown word, over sentences that have commas.
+    below = [line.raw for line in lines[1:]]
+    is_table = any(_evenness(_rows(below, d)) for d in DELIMITERS if d != ",")
+    rows = _rows(below, ",")
+    is_prose = _is_prose(rows) and any(" " in cell.strip() for cell in rows[0])
+    return is_lone and could_be_header(lines[0].cells) and is_prose and not is_table
+
+
+def _is_a_title(line: Record, below: list[Record], name: str, layout: Layout) -> bool:
+    for delimiter in DELIMITERS:
+        rows = _rows([record.raw for record in below], delimiter)
+        if _evenness(rows) < TABLE_EVENNESS:
+            continue
+        is_named = looks_like_header(rows[0]) and names_in(rows[0], layout) > 0
+        if is_named == _is_prose(rows):
+            raise two_ways(name, line, below[0], layout)
+        return is_named
     return False
+
+
+def _is_prose(rows: list[list[str]]) -> bool:
+    """Whether most of the separators are punctuation: before a space, or inside a number."""
+    breaks = [(a, b) for row in rows for a, b in pairwise(row)]
+    in_text = sum(b[:1] == " " or (" " in a and (a[-1] + b[:1]).isdigit()) for a, b in breaks)
+    return in_text > len(breaks) / 2
 
 
 def _is_spaced(sample: list[str], delimiter: str) -> bool:
     """Whether a space follows every separator, as people type it. It is then no part of a cell."""
     later = [cell for row in csv.reader(sample, delimiter=delimiter) for cell in row[1:] if cell]
     return all(cell.startswith(" ") for cell in later)
-
-
-def _is_plain(opened: Lines, layout: Layout) -> bool:
-    """Whether the quotes in a TSV file are part of its text. Spreadsheets quote cells; most
-    programs do not. The whole file is read, since one stray quote anywhere decides it."""
-    with opened() as lines:
-        if not any('"' in line for line in lines):
-            return True
-    faults = stray = 0
-    with opened() as lines:
-        for record in as_grid(_plain_records(lines, "\t"), layout).records:
-            faults += bool(record.fault)
-            stray += any('"' in cell and not WELL_QUOTED.fullmatch(cell) for cell in record.cells)
-    if not faults:
-        return stray > 0
-    with opened() as lines:
-        records = as_grid(_quoted_records(lines, "\t"), layout).records
-        return faults < sum(1 for record in records if record.fault or _joins_whole_rows(record))
-
-
-def _joins_whole_rows(record: Record) -> bool:
-    lines = record.raw.rstrip("\r\n").split("\n")
-    return len(lines) > 1 and all(line.count("\t") == len(record.cells) - 1 for line in lines)
-
-
-def _plain_records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
-    for number, line in enumerate(lines, start=1):
-        yield Record(number, line.rstrip("\r\n").split(delimiter), raw=line)
-
-
-def _quoted_records(
-    lines: Iterator[str], delimiter: str, *, spaced: bool = False
-) -> Iterator[Record]:
-    """After a quoting fault only the row's first line is given up, and the next is read afresh."""
-    again: deque[str] = deque()
-    taken: list[str] = []
-
-    def feed() -> Iterator[str]:
-        size = 0
-        while line := again.popleft() if again else next(lines, ""):
-            size = len(line) + (size if taken else 0)
-            taken.append(line)
-            if size > MAX_LINE_CHARACTERS:
-                raise csv.Error
-            yield line
-
-    number, runaways = 1, 0
-    while True:
-        try:
-            for cells in csv.reader(
-                feed(), delimiter=delimiter, strict=True, skipinitialspace=spaced
-            ):
-                yield Record(number, cells, raw="".join(taken))
-                number += len(taken)
-                taken.clear()
-            return
-        except csv.Error as error:
-            misplaced = "expected after" in str(error) and len(taken) == 1
-            fault = "a quote inside a quoted cell is not doubled" if misplaced else None
-            yield Record(number, (), fault or "a quote is opened and never closed", taken[0])
-            runaways += len(taken) > RUNAWAY_LINES
-            if runaways > MAX_RUNAWAYS:
-                raise UserError(
-                    f"Up to line {number}, {runaways} quotes are opened and never closed. "
-                    "The file's quoting is broken throughout: save it again as CSV."
-                ) from None
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
-            number += 1

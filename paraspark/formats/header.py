@@ -1,27 +1,56 @@
 """The names of a user's columns."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from paraspark.errors import UserError, listed, quoted
+from paraspark.errors import UserError, listed, pasted, quoted
+from paraspark.formats.nested_values import turns_of
 from paraspark.formats.records import column_key
+
+# A column is the files' own; or added from their folders or pandas' index; or derived from another
+# column, and then left out of the output.
+OWN, ADDED, DERIVED = "own", "added", "derived"
+SHOWN_FIELDS = 12
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a reader learned about a column. If it is nested, `fields` tells by dotted name which
+    of them hold text. `lacking` is a file that does not have it."""
+
+    origin: str = OWN
+    fields: Mapping[str, bool] = field(default_factory=dict)
+    nested_at: str = ""
+    lacking: str | None = None
 
 
 @dataclass(frozen=True)
 class Header:
     """Columns go by their positions, as `c1`, `c2`…, since users' names may hold dots, repeat, or
-    clash with a result's. `names` has those for output."""
+    clash with a result's. `names` has those for output. `hint` is said if a column is missing."""
 
     source: str
     names: dict[str, str]
     may_lack_header: bool = field(default=False, kw_only=True)
+    traits: Mapping[str, Traits] = field(default_factory=dict, kw_only=True)
+    hint: str = field(default="", kw_only=True)
+
+    def traits_of(self, column: str) -> Traits:
+        return self.traits.get(column) or Traits()
+
+    def of_origin(self, *origins: str) -> list[str]:
+        return [column for column in self.names if self.traits_of(column).origin in origins]
+
+    def first_values(self) -> dict[str, list[str]]:
+        """Some values of each column that holds strings, where those are at hand."""
+        return {}
 
     def find(self, usual_names: Iterable[str]) -> str | None:
         """The first column that has one of these names."""
         return next((columns[0] for name in usual_names if (columns := self._named(name))), None)
 
     def column(self, name: str, *, option: str) -> str:
-        """The column with this name, or at this position."""
+        """The column with this name, or at this position. Every file must have it."""
         named = self._named(name)
         if len(named) > 1:
             places = " and ".join(column[1:] for column in named)
@@ -31,15 +60,57 @@ class Header:
             )
         if not named and f"c{name}" not in self.names:
             raise self.missing(f"no column {quoted(name)}", f"Name yours with {option}.")
-        return named[0] if named else f"c{name}"
+        return self._in_every_file(named[0] if named else f"c{name}")
+
+    def _in_every_file(self, column: str) -> str:
+        if file := self.traits_of(column).lacking:
+            raise UserError(
+                f"{file} has no column {quoted(self.names[column])}, which other files of "
+                f"{self.source} have, and the job needs. Mend that file, or move it away."
+            )
+        return column
+
+    def turns_in(self, column: str) -> str | None:
+        """The column of the user's turns, if this one holds chats."""
+        name = turns_of(self.names[column])
+        return next((c for c in self.of_origin(DERIVED) if self.names[c] == name), None)
+
+    def as_text(self, column: str, *, option: str) -> str:
+        """The column that holds this one's text. A nested value has none, unless it is a chat."""
+        traits = self.traits_of(self._in_every_file(column))
+        if turns := self.turns_in(column):
+            return turns
+        if not traits.fields:
+            return column
+        name = self.names[column]
+        texts = [f for f, is_text in traits.fields.items() if is_text and "[]" not in f]
+        if texts:
+            usual = (f for f in texts if f.rpartition(".")[2].casefold() in ("text", "content"))
+            advice = f"Name the one with the text, as in: {option} {pasted(next(usual, texts[0]))}"
+        else:
+            advice = "Save one text a row, or name another column."
+        where = f" ({traits.nested_at})" if traits.nested_at else ""
+        raise UserError(
+            f"Column {quoted(name)} of {self.source} holds nested values{where}, not one text a "
+            f"row. Its fields are: {listed(traits.fields, SHOWN_FIELDS)}. {self._hinted(advice)}"
+        )
 
     def _named(self, name: str) -> list[str]:
         alike = [c for c, title in self.names.items() if column_key(title) == column_key(name)]
         return [column for column in alike if self.names[column] == name] or alike
 
     def missing(self, what: str, advice: str) -> UserError:
-        columns = listed(self.names.values())
-        return UserError(f"{self.source} has {what}. Its columns are: {columns}. {advice}")
+        shown = ([self.names[c], *self._reachable(c)] for c in self.of_origin(OWN, ADDED))
+        columns = listed((name for names in shown for name in names), 30)
+        return UserError(
+            f"{self.source} has {what}. Its columns are: {columns}. {self._hinted(advice)}"
+        )
+
+    def _hinted(self, advice: str) -> str:
+        return f"{self.hint} {advice}".lstrip()
+
+    def _reachable(self, column: str) -> list[str]:
+        return [name for name in self.traits_of(column).fields if "[]" not in name][:SHOWN_FIELDS]
 
     def nested(self, column: str, kind: str) -> UserError:
         name = quoted(self.names[column])
@@ -60,10 +131,11 @@ class Header:
 
     def _input_names(self, results: Sequence[str]) -> dict[str, str]:
         reserved = {name.casefold() for name in results}
-        given = {name.casefold() for name in self.names.values()}
+        written = {column: self.names[column] for column in self.of_origin(OWN, ADDED)}
+        given = {name.casefold() for name in written.values()}
         taken: set[str] = set()
         chosen = {}
-        for column, original in self.names.items():
+        for column, original in written.items():
             name = original
             while name.casefold() in reserved or (name != original and name.casefold() in given):
                 name = f"input_{name}"

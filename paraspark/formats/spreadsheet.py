@@ -5,13 +5,24 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from paraspark.formats.json_lines import to_json
+
 CELL_CHARACTERS = 32_767
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 
 
+class _Gap(float):
+    """csv quotes all but numbers. Unquoted, a missing value differs from an empty text."""
+
+    def __repr__(self) -> str:
+        return ""
+
+
 def as_cell(value: object) -> object:
     """A leading apostrophe keeps text that looks like a formula as text."""
+    if isinstance(value, dict | list):
+        return to_json(value)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str) and FORMULA.match(value) and not NUMBER.fullmatch(value):
@@ -28,6 +39,6 @@ def write_spreadsheet(path: Path, names: Sequence[str], rows: Iterable[Sequence[
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(as_cell, names))
         for row in rows:
-            writer.writerow(map(as_cell, row))
-            overlong += sum(type(cell) is str and len(cell) > CELL_CHARACTERS for cell in row)
+            writer.writerow(cells := [_Gap() if v is None else as_cell(v) for v in row])
+            overlong += sum(type(cell) is str and len(cell) > CELL_CHARACTERS for cell in cells)
     return overlong

@@ -4,7 +4,7 @@ import datetime
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -13,17 +13,19 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from paraspark.errors import UserError, listed, quoted
-from paraspark.formats.records import Grid, Layout, Record, as_grid, column_key, names_in
+from paraspark.formats.grids import as_grid
+from paraspark.formats.records import Grid, Layout, Record, column_key, names_in
 
 
 @contextmanager
 def read_workbook(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Of styles, which are not read.
-            book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError, ParseError, TypeError, ValueError) as error:
-        raise UserError(f"{name} can't be opened as an .xlsx workbook: {error}.") from None
-    with closing(book):
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(path.open("rb"))  # Given a path, openpyxl checks its ending.
+            with warnings.catch_warnings(action="ignore"):  # Of styles, which are not read.
+                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        except (zipfile.BadZipFile, KeyError, OSError, ParseError, TypeError, ValueError) as error:
+            raise UserError(f"{name} can't be opened as an .xlsx workbook: {error}.") from None
         grids = {s.title: as_grid(_records(s, name), layout, ragged=True) for s in book.worksheets}
         yield grids[_choose_sheet(grids, name, layout)]
 

@@ -1,6 +1,6 @@
 """Options about the input, its columns and the output."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from paraspark.errors import UserError
 from paraspark.options.values import option
@@ -9,14 +9,20 @@ DATASETS = (
     *("sample", "arabic-benchmark", "arabic-benchmark-first-revision"),
     *("parmex-train", "parmex-val", "parmex-test"),
 )
-BY_NAME_OR_PLACE = "a column's name, or its position from 1"
+# The endings, which are also the values of --input-format, and the format that each tells.
+FORMATS = {
+    **{name: name for name in ("csv", "tsv", "txt", "xlsx", "parquet")},
+    **dict.fromkeys(("json", "jsonl", "ndjson"), "json"),
+    **dict.fromkeys(("arrow", "arrows", "feather", "ipc"), "arrow"),
+}
+BY_NAME_OR_PLACE = "a column's name, its position from 1, or a dotted name such as doc.text"
 
 
 @dataclass(frozen=True)
 class InputOptions:
     input: str | None = option(
         None,
-        "file, folder, glob or Hadoop URI: CSV, TSV, JSON Lines, Parquet, xlsx or .txt",
+        "file, folder, glob or Hadoop URI: CSV, TSV, JSON, Parquet, Arrow, xlsx or .txt",
         "PATH",
     )
     dataset: str | None = option(
@@ -25,7 +31,26 @@ class InputOptions:
         "NAME",
         choices=DATASETS,
     )
+    input_format: str | None = option(
+        None,
+        f"where the ending does not tell: {', '.join(FORMATS)}",
+        "NAME",
+        choices=tuple(FORMATS),
+    )
     no_header: bool = option(False, "the first row is data")
+    header_row: int | None = option(
+        None,
+        "the header's line, from 1 (default: found from the file)",
+        "N",
+        type=int,
+        between=(1, None),
+    )
+    quoting: str | None = option(
+        None,
+        "how a quote inside a quoted cell is written; none if quotes are only text (default: found "
+        "from the file)",
+        choices=("doubled", "backslash", "none"),
+    )
     delimiter: str | None = option(
         None, "one character, or 'tab' (default: found from the file)", "CHAR"
     )
@@ -67,9 +92,12 @@ class AgainstOptions:
     against_encoding: str | None = option(
         None, "that corpus's encoding (default: the same as --encoding)", "NAME"
     )
+    against_header_row: int | None = option(
+        None, "that corpus's --header-row", "N", type=int, between=(1, None)
+    )
 
     def __post_init__(self) -> None:
-        if not self.against and (self.against_text or self.against_id or self.against_encoding):
+        if not self.against and any(astuple(self)):
             raise UserError("The --against-… options need --against, the second corpus.")
 
 

@@ -10,6 +10,7 @@ from paraspark.errors import UserError, listed, quoted
 # Options that exclude each other.
 RIVALS = (
     ("input", "dataset"),
+    ("no_header", "header_row"),
     ("similar", "votes"),
     ("target_precision", "target_recall"),
     ("against", "keep_by"),

@@ -1,7 +1,7 @@
 """Reads a job's input, and sets its malformed rows aside."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from paraspark.errors import listed
 from paraspark.formats.columns import USUAL_PAIRS, USUAL_TEXTS
@@ -12,6 +12,7 @@ from paraspark.options.files import (
     InputOptions,
     LabelOptions,
     PairColumns,
+    RaterOptions,
     RatingOptions,
 )
 from paraspark.pipelines.workspace import Workspace
@@ -19,6 +20,7 @@ from paraspark.progress import note
 from paraspark.tables.corpus import CorpusTable, against_table, corpus_table
 from paraspark.tables.pairs import PairTable
 from paraspark.tables.reader import Reader
+from paraspark.tables.remarks import Reading, Remarks
 from paraspark.tables.sources import Source
 from paraspark.tables.table import Table
 from paraspark.tables.writer import Writer
@@ -26,74 +28,83 @@ from paraspark.tables.writer import Writer
 
 @dataclass(frozen=True)
 class Inputs:
-    """`against` is mine's second corpus."""
+    """`against` is mine's second corpus. `readings` is what `run.json` says of reading them."""
 
     source: Source
     against: Source | None
     options: InputOptions
     writer: Writer
     work: Workspace
+    readings: dict[str, Reading] = field(default_factory=dict)
 
     def pairs(self, columns: PairColumns, labels: LabelOptions) -> PairTable:
-        rating = labels.rating if isinstance(labels, RatingOptions) else None
-        needed = (
-            columns.text1 or "text1",
-            columns.text2 or "text2",
-            columns.id,
-            labels.label,
-            rating,
-        )
-        usual = [name for pair in USUAL_PAIRS for name in pair]
+        needed = [columns.text1 or "text1", columns.text2 or "text2", columns.id, labels.label]
+        if isinstance(labels, RatingOptions):
+            needed.append(labels.rating)
+        if isinstance(labels, RaterOptions):
+            needed += [labels.similar, *map(str.strip, (labels.votes or "").split(","))]
+        layout = self._layout(needed, [name for pair in USUAL_PAIRS for name in pair])
         with self.work.progress.stage("read", self.source.name):
-            table = self._read(self.source, self._layout(needed, usual, self.options.encoding))
+            table, remarks = self._read(self.source, layout)
             warn, headless = self.work.progress.warn, self.options.no_header
-            return PairTable.of(table, columns, labels, warn, headless=headless)
+            given = PairTable.of(table, columns, labels, warn, headless=headless)
+        texts = [table.names[given.first], table.names[given.second]]
+        self.readings["reading"] = remarks.reading(self.source, texts)
+        return given
 
     def corpora(
         self, columns: CorpusColumns, other: AgainstOptions
     ) -> tuple[CorpusTable, CorpusTable | None]:
-        needed = (
-            columns.text or "text",
-            columns.id,
-            columns.keep_by,
-            other.against_text,
-            other.against_id,
-        )
-        encoding, headless = self.options.encoding, self.options.no_header
+        needed = columns.text or "text", columns.id, columns.keep_by
         with self.work.progress.stage("read", self.source.name):
-            table = self._read(self.source, self._layout(needed, USUAL_TEXTS, encoding), lines=True)
-            given = corpus_table(table, columns, headless=headless)
-            if self.against is None:
-                return given, None
-            if encoding and not other.against_encoding:
-                note(
-                    f"{self.against.name} is read as {encoding} too. "
-                    "If it differs: --against-encoding."
-                )
-            layout = self._layout(needed, USUAL_TEXTS, other.against_encoding or encoding)
-            table = self._read(self.against, layout, lines=True, suffix="_against")
-            return given, against_table(table, columns, other, headless=headless)
+            table, remarks = self._read(self.source, self._layout(needed, USUAL_TEXTS), lines=True)
+            given = corpus_table(table, columns)
+            self.readings["reading"] = remarks.reading(self.source, [table.names[given.column]])
+            return given, self.against and self._second_corpus(self.against, columns, other)
 
-    def _layout(
-        self, columns: Iterable[str | None], usual: Iterable[str], encoding: str | None
-    ) -> Layout:
+    def _second_corpus(
+        self, source: Source, columns: CorpusColumns, other: AgainstOptions
+    ) -> CorpusTable:
+        if (encoding := self.options.encoding) and not other.against_encoding:
+            note(f"{source.name} is read as {encoding} too. If it differs: --against-encoding.")
+        needed = other.against_text or columns.text or "text", other.against_id or columns.id
+        layout = replace(
+            self._layout(needed, USUAL_TEXTS),
+            encoding=other.against_encoding or encoding,
+            encoding_option="--against-encoding",
+            header_row=other.against_header_row,
+            header_row_option="--against-header-row",
+        )
+        table, remarks = self._read(source, layout, lines=True, suffix="_against")
+        against = against_table(table, columns, other)
+        self.readings["reading_against"] = remarks.reading(source, [table.names[against.column]])
+        return against
+
+    def _layout(self, columns: Iterable[str | None], usual: Iterable[str]) -> Layout:
         """These `columns`, or the `usual` names, mark a row as the header."""
-        needed = tuple(name for name in columns if name and not name.isdigit())
-        expected = frozenset(map(column_key, [*needed, *usual]))
-        given = self.options
-        return Layout(not given.no_header, given.delimiter, given.sheet, encoding, expected, needed)
+        needed, given = tuple(name for name in columns if name and not name.isdigit()), self.options
+        return Layout(
+            header=not given.no_header,
+            delimiter=given.delimiter,
+            sheet=given.sheet,
+            encoding=given.encoding,
+            expected=frozenset(map(column_key, [*needed, *usual])),
+            needed=needed,
+            header_row=given.header_row,
+            quoting=given.quoting,
+        )
 
     def _read(
         self, source: Source, layout: Layout, *, lines: bool = False, suffix: str = ""
-    ) -> Table:
+    ) -> tuple[Table, Remarks]:
         staging, reject = f"{self.writer.scratch}/input{suffix}", self.options.bad_rows == "reject"
         reader = Reader(self.work.spark, self.writer.storage, staging, layout, reject, lines)
+        warn = self.work.progress.warn
         if source.skipped:
-            self.work.progress.warn(f"Not tables, so not read: {listed(source.skipped, 5)}")
+            warn(f"Not tables, so not read: {listed(source.skipped, 5)}")
         table, rejected = reader.read(source)
+        reader.remarks.tell(warn)
         if rejected is not None:
             self.writer.write(f"rejected{suffix}", rejected.orderBy("file", "line").coalesce(1))
-            self.work.progress.warn(
-                f"{table.rejected:,} malformed row(s) were set aside in rejected{suffix}/."
-            )
-        return table
+            warn(f"{table.rejected:,} malformed row(s) were set aside in rejected{suffix}/.")
+        return table, reader.remarks

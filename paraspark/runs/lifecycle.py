@@ -23,7 +23,7 @@ from paraspark.runtime.output import OutputFolder
 from paraspark.runtime.probing import require_shared
 from paraspark.runtime.session import job_session
 from paraspark.runtime.storage import Storage, shown
-from paraspark.tables.sources import Source, find_source, format_of
+from paraspark.tables.sources import Source, find_source
 from paraspark.tables.writer import Writer
 
 
@@ -64,7 +64,8 @@ def execute(
                 heading = {"job": job.name, "source": sources[0].name, "settings": values_of(job)}
                 heading |= {"resolved": dict(resolved), "fingerprint": str(fingerprint)}
                 run = _start(job, sources, output, spark, progress)
-                return publish(body(job, run), heading, progress, output, storage)
+                outcome = body(job, run)
+                return publish(outcome, heading | run.inputs.readings, progress, output, storage)
         log.info("%s is finished already. Nothing to do.", shown(output.path))
 
 
@@ -75,10 +76,12 @@ def _with_output(job: Job) -> Job:
 
 
 def _sources(job: TableJob, against: str | None, storage: Storage) -> list[Source]:
-    source = find_source(storage, str(job.source.input))
+    source = find_source(storage, str(job.source.input), job.source.input_format)
     if job.source.dataset:
         source = replace(source, name=f"--dataset {job.source.dataset}")
-    return [source, find_source(storage, against)] if against else [source]
+    if not against:
+        return [source]
+    return [source, find_source(storage, against, job.source.input_format, overrules=False)]
 
 
 def _is_done(output: OutputFolder, options: OutputOptions, fingerprint: Fingerprint) -> bool:
@@ -104,8 +107,7 @@ def _start(
     storage = Storage(spark)
     storage.make_folder(output.scratch)
     work = Workspace.open(spark, progress, cache=job.work.cache, scratch=output.scratch)
-    parquet = [s.files[0].path for s in sources if format_of(s.files[0]) == "parquet"]
-    require_shared(spark, [output.scratch, *parquet])
+    require_shared(spark, [output.scratch])
     writer = Writer(storage, output.draft, output.scratch, job.target.output_format, progress.warn)
     against = sources[1] if len(sources) > 1 else None
     return Run(Inputs(sources[0], against, job.source, writer, work), work, writer, storage)

@@ -5,12 +5,13 @@ from pyspark.sql import functions as F
 
 from paraspark.errors import UserError, quoted
 from paraspark.formats.columns import MaybePair
+from paraspark.formats.header import OWN
 from paraspark.tables.table import Table
 
 
 def first_two(table: Table) -> MaybePair:
     """Without a header, the texts come first, unless those columns look like ids or labels."""
-    columns = list(table.names)
+    columns = table.of_origin(OWN)
     if len(columns) > 2:
         first_rows = table.rows.select(*map(table.text, columns[:2])).head(1000)
         if not all(

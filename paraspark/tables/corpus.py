@@ -19,22 +19,24 @@ MAX_ROWS = 50_000_000
 @dataclass(frozen=True)
 class CorpusTable:
     table: Table
-    text: Column
+    column: str
     ids: Column
     merit: Column | None = None
 
+    @property
+    def text(self) -> Column:
+        return self.table.text(self.column)
 
-def corpus_table(table: Table, columns: CorpusColumns, *, headless: bool = False) -> CorpusTable:
+
+def corpus_table(table: Table, columns: CorpusColumns) -> CorpusTable:
     _check_size(table)
-    text = text_column(table, columns.text, headless=headless)
+    text = text_column(table, columns.text)
     note(f'{table.count:,} texts in "{table.names[text]}"')
     merit = merit_in(table, columns.keep_by, option="--keep-by") if columns.keep_by else None
-    return CorpusTable(table, table.text(text), id_column(table, columns.id), merit)
+    return CorpusTable(table, text, id_column(table, columns.id), merit)
 
 
-def against_table(
-    table: Table, columns: CorpusColumns, against: AgainstOptions, *, headless: bool = False
-) -> CorpusTable:
+def against_table(table: Table, columns: CorpusColumns, against: AgainstOptions) -> CorpusTable:
     """Unless told otherwise, it uses the names of the input's text and id, where it has them."""
     _check_size(table)
 
@@ -43,9 +45,9 @@ def against_table(
 
     text_name = against.against_text or if_present(columns.text)
     id_name = against.against_id or if_present(columns.id)
-    text = text_column(table, text_name, option="--against-text", headless=headless)
+    text = text_column(table, text_name, option="--against-text")
     note(f'against {table.count:,} texts in "{table.names[text]}", known by {id_name or "row"}')
-    return CorpusTable(table, table.text(text), id_column(table, id_name, option="--against-id"))
+    return CorpusTable(table, text, id_column(table, id_name, option="--against-id"))
 
 
 def _check_size(table: Table) -> None:

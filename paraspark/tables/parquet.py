@@ -1,50 +1,67 @@
-"""Parquet input, read in parallel and numbered in the order of its files."""
+"""Parquet that Spark can read as it is: in parallel, and numbered in the order of its files."""
 
 import json
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from urllib.parse import unquote
 
+import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError
-from paraspark.formats.header import numbered
-from paraspark.runtime.storage import Storage, java_reason, literal, shown
+from paraspark.formats.arrow_files import open_parquet, parquet_schema, reading
+from paraspark.formats.header import Traits, numbered
+from paraspark.runtime.storage import Entry, Storage, java_reason, literal, shown
 from paraspark.tables.sources import Source
-from paraspark.tables.table import Table
+from paraspark.tables.table import Table, by_file
+
+MARK = b"PAR1"
+# A file ends with its footer's length, in four bytes, and the mark.
+TAIL_BYTES = 8
 
 
-def read_parquet(spark: SparkSession, storage: Storage, source: Source) -> Table:
-    for file in source.files:  # Spark would skip the first kind silently, and log a trace on both.
-        if file.name.startswith(("_", ".")):
-            raise UserError(f"Spark can't read {shown(file.path)}. Start its name with a letter.")
-        if file.size < 12 or storage.last_bytes(file, 4) != b"PAR1":
-            raise UserError(f"{shown(file.path)} is not a whole Parquet file.")
+def footer_of(storage: Storage, file: Entry) -> tuple[pa.Schema, int]:
+    """A file's schema and number of rows, without fetching the rest."""
+    tail = storage.last_bytes(file, TAIL_BYTES) if file.size >= TAIL_BYTES else b""
+    length = int.from_bytes(tail[: -len(MARK)], "little") + TAIL_BYTES
+    if not tail.endswith(MARK) or len(MARK) + length > file.size:
+        raise UserError(f"{shown(file.path)} is not a whole Parquet file.")
+    with reading(shown(file.path), "Parquet"):
+        footer = open_parquet(pa.BufferReader(MARK + storage.last_bytes(file, length)))
+    return parquet_schema(footer), footer.metadata.num_rows
+
+
+def read_in_parallel(
+    spark: SparkSession, source: Source, sizes: Sequence[int], traits: Mapping[str, Traits]
+) -> Table:
+    """`sizes` are the files' numbers of rows, and `traits` go by the columns' names."""
     reader = spark.read.option("mergeSchema", len(source.files) > 1)
-    if (root := storage.entry(source.path)) and root.is_folder:
-        reader = reader.option("basePath", source.path)  # Keeps the columns of day=… folders.
-    try:
+    try:  # Given files and no base, Spark makes no columns of their folders.
         stored = reader.parquet(*(literal(file.path) for file in source.files))
     except (PySparkException, Py4JJavaError) as error:
         reason = java_reason(error) if isinstance(error, Py4JJavaError) else str(error)
         raise UserError(f"{source.name} can't be read: {reason.splitlines()[0]}") from None
     names = numbered(stored.columns)
     placed = stored.select(
-        F.col("_metadata.file_path").alias("file"),
+        F.col("_metadata.file_path").alias("path"),
         F.col("_metadata.row_index").alias("place"),
         *(
             F.col(f"`{name.replace('`', '``')}`").alias(column)
             for column, name in zip(names, stored.columns, strict=True)
         ),
     )
-    # One row for each file.
-    sizes = sorted(placed.groupBy("file").count().collect(), key=lambda size: unquote(size[0]))
-    starts = [0, *accumulate(size[1] for size in sizes)]
-    offsets = F.from_json(
-        F.lit(json.dumps({size[0]: start for size, start in zip(sizes, starts, strict=False)})),
-        "map<string, bigint>",
-    )
-    rows = placed.select((offsets[F.col("file")] + F.col("place")).alias("row"), *names)
-    return Table(source.name, names, rows, starts[-1])
+    filled = [number for number, size in enumerate(sizes) if size]
+    file = F.lit(filled[0] if filled else 0)
+    if len(filled) > 1:  # Spark spells paths its own way. There is one row for each file.
+        paths = sorted(
+            (path for (path,) in placed.select("path").distinct().collect()), key=unquote
+        )
+        numbers = json.dumps(dict(zip(paths, filled, strict=True)))
+        file = F.from_json(F.lit(numbers), "map<string, int>")[F.col("path")]
+    row = by_file([0, *accumulate(sizes)], "bigint") + F.col("place")
+    rows = placed.withColumn("file", file).select(row.alias("row"), "file", *names)
+    known = {c: traits[name] for c, name in zip(names, stored.columns, strict=True)}
+    return Table(source.name, names, rows, sum(sizes), traits=known)

@@ -1,65 +1,35 @@
-"""The one reader. Spark's CSV reader misreads people's files silently, so the driver parses
-text formats strictly, in constant memory, and stages their numbered rows as Parquet."""
+"""The one reader. Spark's CSV and JSON readers misread people's files silently, so the driver
+parses text formats strictly, in constant memory, and stages their numbered rows as Parquet."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from paraspark.errors import UserError, listed, quoted
 from paraspark.formats.delimited import read_delimited, read_lines
 from paraspark.formats.header import numbered
-from paraspark.formats.json_lines import Keys
+from paraspark.formats.header_row import two_ways
+from paraspark.formats.json_columns import JsonColumns
 from paraspark.formats.records import Grid, Layout, Record, column_key
-from paraspark.progress import note
-from paraspark.runtime.storage import Storage, literal, shown
-from paraspark.tables.parquet import read_parquet
-from paraspark.tables.sources import Source, format_of
+from paraspark.runtime.storage import Storage
+from paraspark.tables.columnar import ColumnarReader
+from paraspark.tables.originals import Originals
+from paraspark.tables.remarks import Remarks
+from paraspark.tables.sources import COLUMNAR, Source
+from paraspark.tables.staging import Parts, schema_of
 from paraspark.tables.table import Table
 
-PART_ROWS = 50_000
-PART_CHARACTERS = 8_000_000
-ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 REJECTED = {"file": str, "line": int, "reason": str, "text": str}
+PLACE = {"row": int, "file": int}
+ROWS_IN_JSON = 'Each row must be an object, such as {"text": "…"}, in an array or one a line.'
 
 Parser = Callable[[Path, str, Layout], AbstractContextManager[Grid]]
-
-
-class _Parts:
-    """Rows on their way into a folder of Parquet files."""
-
-    def __init__(self, storage: Storage, folder: str, types: dict[str, type]) -> None:
-        self._storage = storage
-        self._folder = folder
-        self._schema = pa.schema({name: ARROW_TYPES[kind] for name, kind in types.items()})
-        self._rows: list[Sequence[Any]] = []
-        self._characters = 0
-        self.count = 0
-
-    def add(self, row: Sequence[Any]) -> None:
-        self._rows.append(row)
-        self.count += 1
-        self._characters += sum(len(cell) for cell in row if type(cell) is str)
-        if len(self._rows) == PART_ROWS or self._characters > PART_CHARACTERS:
-            self._flush()
-
-    def _flush(self) -> None:
-        columns = list(zip(*self._rows, strict=True)) or [()] * len(self._schema)
-        with self._storage.new_file(f"{self._folder}/part-{self.count:012}.parquet") as path:
-            pq.write_table(pa.table(columns, schema=self._schema), path, use_dictionary=False)
-        self._rows, self._characters = [], 0
-
-    def close(self, spark: SparkSession) -> DataFrame:
-        if self._rows or not self.count:
-            self._flush()
-        return spark.read.schema(from_arrow_schema(self._schema)).parquet(literal(self._folder))
 
 
 @dataclass(frozen=True)
@@ -72,70 +42,108 @@ class Reader:
     layout: Layout
     reject: bool = False
     lines: bool = False
+    remarks: Remarks = field(default_factory=Remarks)
 
     def read(self, source: Source) -> tuple[Table, DataFrame | None]:
         """The table, and its malformed rows if any were rejected."""
-        if format_of(source.files[0]) == "parquet":
-            return read_parquet(self.spark, self.storage, source), None
-        rejected = _Parts(self.storage, f"{self.staging}/rejected", REJECTED)
-        rows: _Parts | None = None
-        names: list[str] = []
-        unused: set[int] = set()
-        keys = self._json_keys(source)
-        for file in source.files:
-            name = shown(file.path) if len(source.files) > 1 else source.name
-            parse = keys.read if keys else self._parser(format_of(file))
-            with self.storage.local_copy(file.path) as path, parse(path, name, self.layout) as grid:
-                if grid.title_rows:
-                    note(f"{file.name}: skipped {grid.title_rows} row(s) above the table")
-                if rows is None and grid.names:
-                    names, rows = grid.names, self._parts_for(grid)
-                    unused = {i for i, title in enumerate(names) if not title.strip()}
-                order = _ordering(grid.names, names, name)
-                for record in grid.records:
-                    if record.fault or rows is None:
-                        rejected.add(self._rejection(record, name))
-                        continue
-                    cells = order(record)
-                    unused = unused and {i for i in unused if not cells[i]}
-                    rows.add((rows.count, *cells))
-        if rows is None:
-            raise UserError(f"{source.name} is empty: it has no header and no rows.")
-        # Spreadsheets pad a table with columns that have neither a name nor a value.
-        kept = {c: title for i, (c, title) in enumerate(numbered(names).items()) if i not in unused}
-        staged = rows.close(self.spark).select("row", *kept)
-        table = Table(
-            source.name, kept, staged, rows.count, rejected.count, may_lack_header=not keys
-        )
+        rejected = Parts(self.storage, f"{self.staging}/rejected", schema_of(REJECTED))
+        if source.formats[0] in COLUMNAR:
+            # By whole paths, as Spark's names for them are sorted.
+            source = replace(source, files=sorted(source.files, key=lambda file: file.path))
+            columnar = ColumnarReader(self.spark, self.storage, self.staging, source)
+            table = columnar.read(self.layout.needed)
+        elif source.formats[0] == "json":
+            table = self._read_json(source, rejected)
+        else:
+            table = self._read_sheets(source, rejected)
+        table = replace(table.with_partitions(source.partitions()), rejected=rejected.count)
         return table, rejected.close(self.spark) if rejected.count else None
 
-    def _parser(self, kind: str | None) -> Parser:
-        if kind == "workbook":
+    def _read_sheets(self, source: Source, rejected: Parts) -> Table:
+        rows: Parts | None = None
+        names: list[str] = []
+        unused: set[int] = set()
+        for number, name, grid in self._grids(source, self._parser):
+            if rows is None and grid.names:
+                names, kinds = grid.names, PLACE | dict.fromkeys(numbered(grid.names), str)
+                rows = Parts(self.storage, f"{self.staging}/rows", schema_of(kinds))
+                unused = {i for i, title in enumerate(names) if not title.strip()}
+            order = _ordering(grid.names, names, name)
+            for record in grid.records:
+                if record.fault or rows is None:
+                    rejected.add(self._rejection(record, name))
+                    continue
+                if record.fused:
+                    self.remarks.fused(name, record)
+                cells = order(record)
+                unused = unused and {i for i in unused if not cells[i]}
+                rows.add((rows.count, number, *cells))
+        layout = self.layout
+        if rows is None:
+            where = f" from line {layout.header_row} on" if layout.header_row else ""
+            raise UserError(f"{source.name} is empty{where}: it has no header and no rows.")
+        # Spreadsheets pad a table with columns that have neither a name nor a value.
+        kept = {c: title for i, (c, title) in enumerate(numbered(names).items()) if i not in unused}
+        staged = rows.close(self.spark).select(*PLACE, *kept)
+        guessed = layout.header and not layout.header_row
+        is_unsplit = layout.delimiter and len(kept) == 1
+        hint = f"Is --delimiter {quoted(layout.delimiter)} right?" if is_unsplit else ""
+        return Table(source.name, kept, staged, rows.count, may_lack_header=guessed, hint=hint)
+
+    def _read_json(self, source: Source, rejected: Parts) -> Table:
+        columns = JsonColumns(self.layout)
+        for file in source.files:
+            with self.storage.local_copy(file.path) as path:
+                columns.learn(path, source.name_of(file))
+        names = numbered(columns.names)
+        kinds = PLACE | dict(zip(names, columns.kinds, strict=True))
+        aside = schema_of({list(names)[place]: str for place in columns.recast})
+        rows = Parts(self.storage, f"{self.staging}/rows", schema_of(kinds), aside)
+        for number, name, grid in self._grids(source, lambda _: columns.read):
+            for record in grid.records:
+                if record.fault and not columns.objects:
+                    raise UserError(
+                        f"{name} has no JSON objects: it starts {quoted(record.raw.strip())}. "
+                        f"{ROWS_IN_JSON} For another format, use --input-format."
+                    )
+                if record.fault:
+                    rejected.add(self._rejection(record, name))
+                else:
+                    rows.add((rows.count, number, *record.cells))
+        staged, traits = rows.close(self.spark), dict(zip(names, columns.traits, strict=False))
+        originals = Originals(aside, rows.asides, as_json=True) if len(aside) else None
+        whole = f'It is one object, and so one row. {ROWS_IN_JSON} In pandas: orient="records".'
+        hint = whole if rows.count == 1 and originals else ""
+        return Table(source.name, names, staged, rows.count, 0, originals, traits=traits, hint=hint)
+
+    def _grids(
+        self, source: Source, parser: Callable[[str], Parser]
+    ) -> Iterator[tuple[int, str, Grid]]:
+        for number, (file, kind) in enumerate(zip(source.files, source.formats, strict=True)):
+            name, parse = source.name_of(file), parser(kind)
+            with self.storage.local_copy(file.path) as path, parse(path, name, self.layout) as grid:
+                if grid.rival_headers:
+                    raise two_ways(name, *grid.rival_headers, self.layout)
+                yield number, name, grid
+                self.remarks.skipped(name, grid.skipped)
+
+    def _parser(self, kind: str) -> Parser:
+        if kind == "xlsx":
             from paraspark.formats.workbook import read_workbook  # Slow to import.
 
             return read_workbook
-        one_a_line = kind == "lines" and self.lines and not self.layout.delimiter
-        return read_lines if one_a_line else read_delimited
-
-    def _json_keys(self, source: Source) -> Keys | None:
-        if format_of(source.files[0]) != "jsonl":
-            return None
-        keys = Keys()
-        for file in source.files:
-            with self.storage.local_copy(file.path) as path:
-                keys.learn(path, shown(file.path), self.layout)
-        return keys
-
-    def _parts_for(self, grid: Grid) -> _Parts:
-        types = {c: grid.types.get(name, str) for c, name in numbered(grid.names).items()}
-        return _Parts(self.storage, f"{self.staging}/rows", {"row": int, **types})
+        if kind == "txt" and self.lines and not self.layout.delimiter:
+            return read_lines
+        return partial(read_delimited, tsv=kind == "tsv")
 
     def _rejection(self, record: Record, name: str) -> tuple[str, int, str | None, str]:
         raw = record.raw.rstrip("\r\n")
         if not self.reject:
+            is_quoting = "a quote " in str(record.fault)
+            other_way = " If its quotes are only text, use --quoting none." * is_quoting
             raise UserError(
                 f"{name}, line {record.line}: {record.fault}: {quoted(raw)}. "
-                "Mend the row, or set such rows aside with --bad-rows reject."
+                f"Mend the row, or set such rows aside with --bad-rows reject.{other_way}"
             )
         return name, record.line, record.fault, raw
 

@@ -1,22 +1,29 @@
 """The one writer. Every table is first written as Parquet, so its UDFs run once."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
+from typing import Any
 
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.formats.json_lines import write_json_lines
+from paraspark.formats.arrow_files import read_parquet, write_parquet
+from paraspark.formats.header import DERIVED
+from paraspark.formats.json_lines import JsonText, write_json_lines
+from paraspark.formats.plain_values import plain_values
 from paraspark.formats.spreadsheet import CELL_CHARACTERS, write_spreadsheet
 from paraspark.progress import note
-from paraspark.runtime.scratch import stored_rows, write_and_reopen
-from paraspark.runtime.storage import Storage
+from paraspark.runtime.scratch import write_and_reopen
+from paraspark.runtime.storage import Entry, Storage
+from paraspark.tables.originals import Originals
 from paraspark.tables.table import Table
 
 ROWS_PER_PART = 200_000
 SHEET_ROWS = 1_000_000  # Excel shows 1,048,576 and drops the rest.
+BATCH_ROWS = 256
 
 
 def in_row_order(rows: DataFrame, total: int, *, by: str = "row") -> DataFrame:
@@ -24,6 +31,46 @@ def in_row_order(rows: DataFrame, total: int, *, by: str = "row") -> DataFrame:
     parts = max(1, math.ceil(total / ROWS_PER_PART))
     part = F.floor(F.col(by) / ROWS_PER_PART).cast("int")
     return rows.repartitionById(parts, part).sortWithinPartitions(by)
+
+
+@dataclass(frozen=True)
+class _Staged:
+    """A table as Spark wrote it. `names` has the columns to publish, and their names there."""
+
+    storage: Storage
+    folder: str
+    names: Mapping[str, str]
+    originals: Originals | None = None
+
+    def parts(self) -> list[Entry]:
+        return [
+            file for file in self.storage.children(self.folder) if file.name.endswith(".parquet")
+        ]
+
+    def tables(self, part: Entry) -> Iterator[pa.Table]:
+        """A few rows at a time, with the input's own values. The first has no rows."""
+        take = self.originals.taker(self.storage) if self.originals else None
+        with (
+            self.storage.local_copy(part.path) as path,
+            read_parquet(path, part.name, rows=BATCH_ROWS) as stored,
+        ):
+            for batch in chain([pa.RecordBatch.from_pylist([], stored.schema)], stored.batches):
+                columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+                if take:
+                    taken = take(batch["row"])
+                    columns |= zip(taken.schema.names, taken.columns, strict=True)
+                yield pa.table({name: columns[column] for column, name in self.names.items()})
+
+    def rows(self) -> Iterator[Sequence[Any]]:
+        as_json = self.originals.schema.names if self.originals and self.originals.as_json else ()
+        for table in chain.from_iterable(map(self.tables, self.parts())):
+            columns = [
+                [v for chunk in c.chunks for v in plain_values(chunk)] for c in table.columns
+            ]
+            for place, column in enumerate(self.names):
+                if column in as_json:
+                    columns[place] = [text and JsonText(text) for text in columns[place]]
+            yield from zip(*columns, strict=True)
 
 
 @dataclass(frozen=True)
@@ -43,34 +90,45 @@ class Writer:
         *then_by: str,
         yielding: Collection[str] = (),
     ) -> DataFrame:
-        """Write the input's columns, `row` and `results`, and return those same columns."""
-        names = table.output_names(["row", *results], yielding)
-        ordered = in_row_order(rows.select(*names), table.count).sortWithinPartitions(
-            "row", *then_by
-        )
-        return self.write(name, ordered.toDF(*names.values())).toDF(*names)
+        """Write the input's columns, `row` and `results`. Return those, and the derived ones."""
+        names, derived = table.output_names(["row", *results], yielding), table.of_origin(DERIVED)
+        ordered = in_row_order(rows.select(*names, *derived), table.count)
+        ordered = ordered.sortWithinPartitions("row", *then_by)
+        originals = table.originals
+        if originals and originals.as_json and self.format != "jsonl":
+            originals = None
+        if not (originals or derived):
+            return self.write(name, ordered.toDF(*names.values())).toDF(*names)
+        return self._write_on_driver(name, ordered, names, originals)
 
     def write(self, name: str, rows: DataFrame) -> DataFrame:
         """Write a table as it stands, and return it as read back."""
-        target = f"{self.folder}/{name}"
-        parquet = target if self.format == "parquet" else f"{self.scratch}/table-{name}"
-        written = write_and_reopen(rows, parquet)
-        if self.format == "jsonl":
-            self._write_json_lines(parquet, target)
-        elif self.format == "csv" and (long := self._write_sheets(parquet, target, rows.columns)):
+        if self.format == "parquet":
+            return write_and_reopen(rows, f"{self.folder}/{name}")
+        return self._write_on_driver(name, rows, {column: column for column in rows.columns})
+
+    def _write_on_driver(
+        self, name: str, rows: DataFrame, names: dict[str, str], originals: Originals | None = None
+    ) -> DataFrame:
+        staged = _Staged(self.storage, f"{self.scratch}/table-{name}", names, originals)
+        written, target = write_and_reopen(rows, staged.folder), f"{self.folder}/{name}"
+        if self.format == "parquet":
+            for number, part in enumerate(staged.parts()):
+                with self.storage.new_file(f"{target}/part-{number:05}.parquet") as path:
+                    write_parquet(path, staged.tables(part))
+        elif self.format == "jsonl":
+            with self.storage.new_file(f"{target}/part-00000.jsonl") as path:
+                titles = list(names.values())
+                write_json_lines(path, (dict(zip(titles, r, strict=True)) for r in staged.rows()))
+        elif long := self._write_sheets(staged.rows(), target, list(names.values())):
             self.warn(
                 f"{name}/ has {long:,} cell(s) past Excel's {CELL_CHARACTERS:,} characters. "
                 "They are written whole, and Excel will break up their rows."
             )
         return written
 
-    def _write_json_lines(self, parquet: str, target: str) -> None:
-        with self.storage.new_file(f"{target}/part-00000.jsonl") as path:
-            write_json_lines(path, stored_rows(self.storage, parquet))
-
-    def _write_sheets(self, parquet: str, target: str, names: list[str]) -> int:
+    def _write_sheets(self, rows: Iterator[Sequence[Any]], target: str, names: list[str]) -> int:
         """Returns the number of cells that are too long for Excel."""
-        rows = (list(row.values()) for row in stored_rows(self.storage, parquet))
         overlong = 0
         for number in count():
             first = list(islice(rows, 1))

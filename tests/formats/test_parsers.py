@@ -1,39 +1,22 @@
+import bz2
 import csv
 import gzip
-import json
+import lzma
 
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from backports import zstd
+from hypothesis import given
 from hypothesis import strategies as st
 
 from paraspark.errors import UserError
-from paraspark.formats.delimited import read_delimited, read_lines
-from paraspark.formats.json_lines import Keys, write_json_lines
-from paraspark.formats.records import Layout, column_key
+from paraspark.formats.delimited import read_lines
 from paraspark.formats.spreadsheet import write_spreadsheet
 from paraspark.formats.workbook import read_workbook
+from tests.formats.parsing import parse, reuses_tmp_path
 
-EXPECTED = frozenset({"text1", "text2"})
+COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
 ROWS = [["007", "año, sí", "NA"], ["008", "null", "b; c"]]
-reuses_tmp_path = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-
-
-def parse(path, reader=read_delimited, **layout):
-    with reader(path, path.name, Layout(expected=EXPECTED, **layout)) as grid:
-        records = list(grid.records)
-    rows = [(r.line, r.fault) if r.fault else list(r.cells) for r in records]
-    return [column_key(name) for name in grid.names], rows
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="a.csv", stored_as="utf-8", **layout):
-        content = text.encode(stored_as)
-        (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
-        return parse(tmp_path / name, **layout)
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -61,7 +44,6 @@ def test_one_column_loses_no_rows(read):
     assert len(read('text1\n"Hola, dijo\nuno\nmide 5"\n', "a.tsv")[1]) == 3
     assert len(read("text1\nText2, dime\nHola, Ana\nuno\n")[1]) == 3
     assert len(read("comment\nuno\ndos\ntext1\ntres\n")[1]) == 4
-    assert read("Text1\nquien,dijo\nAna,hola\n")[1] != [["quien,dijo"], ["Ana,hola"]]
 
 
 def test_a_title_above_unusual_names(read):
@@ -79,8 +61,45 @@ def test_a_long_quoted_cell(read):
     assert read(f'text1,text2\n"{cell}",b\n')[1] == [[cell, "b"]]
 
 
-def test_gzip(read):
-    assert read("text1,text2\na,b\n", "a.csv.gz")[1] == [["a", "b"]]
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zst"])
+def test_compressed_files_are_read_whole_or_not_at_all(tmp_path, ending):
+    rows = [[str(number), "año"] for number in range(5000)]
+    text = "".join(f"{a},{b}\n" for a, b in [("text1", "text2"), *rows]).encode()
+    half = text.index(b"\n2500,")
+    packed = COMPRESSORS[ending](text[:half]) + COMPRESSORS[ending](text[half:])
+    for name in (f"a.csv.{ending}", f"A.CSV.{ending.upper()}", "no ending"):
+        (tmp_path / name).write_bytes(packed)
+        assert parse(tmp_path / name)[1] == rows
+    for damaged in (packed[:-20], packed[:9] + b"damage" * 9 + packed[63:], text):
+        (path := tmp_path / f"a.csv.{ending}").write_bytes(damaged)
+        with pytest.raises(UserError, match="cut short or damaged"):
+            parse(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (
+            '"say \\"hi\\", go",C:\\dir\n"27\\"","a\\\\b\nc"\n',
+            [['say "hi", go', "C:\\dir"], ['27"', "a\\b\nc"]],
+        ),
+        ('"\\"Go\\"",b\n', [['"Go"', "b"]]),
+        ('"C:\\","a, b"\n"say ""hi""",c\n', [["C:\\", "a, b"], ['say "hi"', "c"]]),
+        ('"{""a"": ""x\\""y""}",b\n', [['{"a": "x\\"y"}', "b"]]),
+    ],
+)
+def test_quotes_after_a_backslash(read, text, rows):
+    assert read(f"text1,text2\n{text}")[1] == rows
+
+
+def test_a_backslash_before_a_quote_in_plain_tsv_is_text(read):
+    assert read('text1\ttext2\nsay \\"hi\\"\tb\n')[1] == [['say \\"hi\\"', "b"]]
+
+
+def test_what_is_not_text_is_named(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"PAR1\x15\x04\xff")
+    with pytest.raises(UserError, match="--input-format parquet"):
+        parse(tmp_path / "a.csv")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "windows-1256", "windows-1252"])
@@ -144,29 +163,6 @@ def test_no_cell_is_a_formula_and_numbers_stay_numbers(tmp_path):
     assert lines == ['\ufeff"\'=a"', '"\'@x"', '"\'-2+3"', '"-0.5"', "-0.5"]
 
 
-def parse_json(path):
-    keys = Keys()
-    keys.learn(path, path.name, Layout())
-    return parse(path, keys.read)
-
-
-@reuses_tmp_path
-@given(st.lists(st.text(), min_size=1))
-def test_json_lines_keep_text_exactly(tmp_path, texts):
-    write_json_lines(tmp_path / "a.jsonl", ({"text": text} for text in texts))
-    assert len((tmp_path / "a.jsonl").read_text().splitlines()) == len(texts)
-    assert parse_json(tmp_path / "a.jsonl")[1] == [[text] for text in texts]
-
-
-def test_json_lines_types_missing_keys_and_faults(tmp_path):
-    rows = [{"id": 1, "t": "a", "x": 1}, {"T": "b", "id": 2, "x": "y", "late": [1]}, 1]
-    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert parse_json(tmp_path / "a.jsonl") == (
-        ["id", "t", "x", "late"],
-        [[1, "a", "1", None], [2, "b", "y", "[1]"], (3, "it is not one valid JSON object")],
-    )
-
-
 def test_workbook(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes"])
@@ -206,10 +202,3 @@ def test_a_file_marked_as_utf_8_is_not_read_as_something_else(read):
 
 def test_the_header_of_a_pandas_series(read):
     assert read(",tweet\n0,a\n1,b\n") == (["", "tweet"], [["0", "a"], ["1", "b"]])
-
-
-@pytest.mark.parametrize("whole", [{"text1": {"0": "a"}, "text2": {"0": "b"}}, [{"text1": "a"}]])
-def test_a_whole_table_in_one_json_line_is_no_row(tmp_path, whole):
-    (tmp_path / "a.json").write_text(json.dumps(whole))
-    ((_, fault),) = parse_json(tmp_path / "a.json")[1]
-    assert "lines=True" in fault

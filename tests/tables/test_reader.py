@@ -1,37 +1,13 @@
-import itertools
-
 import pandas as pd
 import pytest
 
 from paraspark.errors import UserError
 from paraspark.formats.columns import pair_columns
-from paraspark.formats.records import Layout
 from paraspark.options.files import RaterOptions
 from paraspark.tables.columns import id_column
 from paraspark.tables.labels import read_labels
-from paraspark.tables.reader import Reader
-from paraspark.tables.sources import find_source
 from paraspark.tables.writer import Writer
-
-
-@pytest.fixture
-def read(spark, storage, tmp_path):
-    numbers = itertools.count()
-
-    def read(given, *, reject=False, **layout):
-        if "\n" in str(given):
-            (tmp_path / "in.csv").write_text(given)
-            given = tmp_path / "in.csv"
-        staging = f"file:{tmp_path}/staging [{next(numbers)}]"
-        reader = Reader(spark, storage, staging, Layout(**layout), reject)
-        table, rejected = reader.read(find_source(storage, str(given)))
-        return (table, rejected) if reject else table
-
-    return read
-
-
-def rows(table):
-    return [tuple(row) for row in table.rows.orderBy("row").collect()]
+from tests.tables.reading import rows
 
 
 def test_files_are_read_in_order_and_their_columns_matched_by_name(read, tmp_path):

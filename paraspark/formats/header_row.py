@@ -1,0 +1,124 @@
+"""Which of a file's first rows is its header. A row of data never wins over one above it."""
+
+import re
+from collections.abc import Sequence
+from statistics import median_low
+
+from paraspark.errors import UserError, quoted
+from paraspark.formats.columns import USUAL_PAIRS
+from paraspark.formats.records import Layout, Record, column_key, names_in
+
+HEAD_ROWS = 30
+# In one column a title looks like data, so only this many rows are taken for one.
+ONE_COLUMN_TITLE = 2
+# More rows than this, each as wide as the table, are no title.
+MOST_WIDE_TITLE_ROWS = 5
+MOST_NAME_WORDS = 4
+NUMBER_OR_DATE = re.compile(r"[-+$€]?\d[\d\s.,:/TZ+%-]*")
+
+
+def could_be_header(cells: Sequence[str]) -> bool:
+    """No cell is a number or a date. A lone cell is a single word, or it is more like a title."""
+    names = [cell.strip() for cell in cells if cell.strip()]
+    is_title = len(cells) == 1 and len(cells[0].split()) > 1
+    return not is_title and not any(map(NUMBER_OR_DATE.fullmatch, names))
+
+
+def looks_like_header(cells: Sequence[str]) -> bool:
+    """No cell is a number, a date or a sentence."""
+    return not any(
+        NUMBER_OR_DATE.fullmatch(cell)
+        or len(cell.split(maxsplit=MOST_NAME_WORDS)) > MOST_NAME_WORDS
+        or cell.endswith(tuple(".?!؟"))
+        for cell in map(str.strip, cells)
+    )
+
+
+def two_ways(name: str, upper: Record, lower: Record, layout: Layout) -> UserError:
+    option = layout.header_row_option
+    first, second = (f"line {r.line} ({quoted(r.raw.strip(), 40)})" for r in (upper, lower))
+    return UserError(
+        f"The header of {name} could be {first} or, under a title, {second}. "
+        f"Say which with {option} {upper.line} or {option} {lower.line}."
+    )
+
+
+class HeaderSearch:
+    """Rows go by their places in `head`, which has no empty ones, and at least one sound one."""
+
+    def __init__(self, head: Sequence[Record], layout: Layout) -> None:
+        self._head, self._layout = head, layout
+        sound = [i for i, record in enumerate(head) if not record.fault]
+        self._wide = [i for i in sound if self._is_wide(head[i].cells)]
+        # A title fills one cell, and is told from a header only where the table is wider than that.
+        self._first = self._wide[0] if len(self._wide) > len(sound) / 2 else sound[0]
+        self._rows = sound if self._wide else sound[: ONE_COLUMN_TITLE + 1]
+        self._known = {i: names_in(head[i].cells, layout) for i in self._rows}
+
+    def find(self) -> tuple[int, int | None]:
+        """The header, and a row below it that could as well be the header, if there is one."""
+        best = max(self._rows, key=lambda i: (self._known[i], i == self._first, -i))
+        if not self._known[best]:
+            return self._without_known_names()
+        earlier = (i for i in self._wide if i < best and self._known[i])
+        best_is_data = not could_be_header(self._cells(best))
+        named = next((i for i in earlier if best_is_data or self._spans(i, best)), best)
+        if above := [i for i in self._rows if i < named and self._spans(i, named)]:
+            return self._title_or_header(above, named)
+        if looks_like_header(self._cells(named)):
+            return named, None
+        near = (i for i in self._wide if named < i <= named + ONE_COLUMN_TITLE and self._known[i])
+        return named, next((i for i in near if looks_like_header(self._cells(i))), None)
+
+    def _without_known_names(self) -> tuple[int, int | None]:
+        if not looks_like_header(self._cells(self._first)):
+            for i, record in enumerate(self._head[: self._first]):
+                if record.fault or could_be_header([c for c in record.cells if c.strip()]):
+                    return i, self._first
+        return self._first, None
+
+    def _title_or_header(self, above: list[int], named: int) -> tuple[int, int | None]:
+        """`above` are as wide as the table and have no known name. `named` has one."""
+        is_complete = self._is_complete(named)
+        if not (is_complete or looks_like_header(self._cells(named))):
+            return above[0], None
+        is_set_apart = self._follows_gap(named) and not self._follows_gap(named + 1)
+        if len(above) <= MOST_WIDE_TITLE_ROWS:
+            if not any(could_be_header(self._cells(i)) for i in above):
+                return named, None
+            if is_complete and (len(above) == 1 or is_set_apart):
+                return named, None
+            if is_set_apart and not self._wide:
+                return named, None
+        if self._known[named] == 1 and len(above) > 1 and not is_set_apart:
+            return above[0], None  # One known word far down is data: "text", say.
+        return above[0], named
+
+    def _is_complete(self, row: int) -> bool:
+        """Whether it names two columns that the job needs, which data hardly does by chance."""
+        keys = self._layout.expected.intersection(map(column_key, self._cells(row)))
+        groups = (self._layout.needed, *USUAL_PAIRS)
+        return any(len(keys.intersection(map(column_key, names))) > 1 for names in groups)
+
+    def _spans(self, upper: int, lower: int) -> bool:
+        """Whether `upper` is as wide as the table that `lower` is part of."""
+        usual = median_low(self._reach(i) for i in self._rows if i >= lower)
+        is_title = lower in self._wide and upper not in self._wide
+        return not is_title and self._reach(upper) >= min(self._reach(lower), usual)
+
+    def _reach(self, row: int) -> int:
+        return max(place for place, cell in enumerate(self._cells(row), 1) if cell.strip())
+
+    def _follows_gap(self, row: int) -> bool:
+        if row >= len(self._head):
+            return False
+        before = self._head[row - 1]
+        return self._head[row].line > before.line + 1 + before.raw.rstrip("\r\n").count("\n")
+
+    def _cells(self, row: int) -> Sequence[str]:
+        return self._head[row].cells
+
+    @staticmethod
+    def _is_wide(cells: Sequence[str]) -> bool:
+        """pandas leaves the first cell of a header empty."""
+        return sum(1 for cell in cells if cell.strip()) > 1 or (len(cells) == 2 and not cells[0])

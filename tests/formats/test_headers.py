@@ -1,0 +1,90 @@
+from functools import partial
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paraspark.errors import UserError
+from paraspark.formats.columns import USUAL_TEXTS
+from tests.formats.parsing import reuses_tmp_path
+
+
+@pytest.fixture
+def corpus(read):
+    return partial(read, expected=USUAL_TEXTS, needed=("text",))
+
+
+words = st.sampled_from(["Question", "Text", "body", "Email", "7", "Where is it?", "message"])
+
+
+@reuses_tmp_path
+@given(
+    st.sampled_from(
+        ["id,type,body", "id,kind,comment", "text,2024,2025", ",type,What went wrong?"]
+    ),
+    st.lists(st.lists(words, min_size=3, max_size=3), min_size=1, max_size=8),
+    st.sampled_from(["", "Tickets of May\n", "Tickets,,\n\n"]),
+)
+def test_a_row_of_data_never_wins_over_the_header(corpus, header, rows, title):
+    text = "\n".join([title + header, *map(",".join, rows)])
+    try:
+        outcome = corpus(text)[1]
+    except UserError as error:
+        outcome = "Say which with --header-row" in str(error)
+    assert outcome in (rows, True)
+    assert corpus(text, header_row=1 + title.count("\n"))[1] == rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,type,body\nA,Question,Text\nB,Text,Help\n",
+        "kind,comment\nProblem,It broke\nQuestion,Where is my parcel?\n",
+        "kind,comment\nProblem,It broke\nTask,Move it\nQuestion,Help\n",
+        "comment\nuno\ntext\ntres\n",
+        "text\nmessage\ndos\n",
+    ],
+)
+def test_known_words_in_the_data_stop_nothing(corpus, text):
+    assert corpus(text)[1] == [line.split(",") for line in text.splitlines()[1:]]
+
+
+@pytest.mark.parametrize(
+    "title", ["Exported by,Ana\n", "Exported,2026-03-01\nRows,1\n", "By,Ana\nFor,Luis\n\n"]
+)
+def test_a_title_as_wide_as_the_table(read, title):
+    assert read(f"{title}text1,text2\na,b\n") == (["text1", "text2"], [["a", "b"]])
+
+
+@pytest.mark.parametrize(
+    ("text", "upper", "lower"),
+    [
+        ("kind,channel\nQuestion,Text\nTask,Web\n", 1, 2),
+        ("Tweets\ntext\nhola\n", 1, 2),
+        ("text\nquien,dijo\nAna,hola\n", 1, 2),
+        ("Question,Why do people leave us?\nid,text\n1,hola\n", 1, 2),
+        ("comment\n1,It broke\n2,It works\n", 1, 2),
+    ],
+)
+def test_a_file_that_reads_both_ways_says_how_to_choose(corpus, text, upper, lower):
+    with pytest.raises(UserError, match=f"--header-row {upper} or --header-row {lower}"):
+        corpus(text)
+    for line in (upper, lower):
+        assert corpus(text, header_row=line)[1] == [
+            row.split(",") if "," in text.splitlines()[line - 1] else [row]
+            for row in text.splitlines()[line:]
+        ]
+
+
+@pytest.mark.parametrize("name", ["text", "comment"])
+@pytest.mark.parametrize("first", ["Hello, I need a refund", "Question, is it free?"])
+def test_one_column_of_sentences_keeps_its_commas(corpus, name, first):
+    texts = [first, "Hi, where is my parcel", "It cost 1,000 pesos"]
+    assert corpus("\n".join([name, *texts])) == ([name], [[text] for text in texts])
+
+
+def test_files_that_were_joined_end_to_end(read):
+    one = '\ufeffPairs of May\n"text1","text2"\na,b\n'
+    assert read(one * 2 + "TEXT1, Text2\nc,d\n")[1] == [["a", "b"], ["a", "b"], ["c", "d"]]
+    assert "another order" in read("text1,text2\na,b\ntext2,text1\nd,c\n")[1][1][1]
+    assert read("text1\nText1\ntext1\nb\n")[1] == [["Text1"], ["b"]]
