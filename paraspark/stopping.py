@@ -5,7 +5,6 @@ thread's connection is useless. So the handler never returns: the job stays paus
 while another thread clears up, and then the process ends.
 """
 
-import logging
 import os
 import signal
 import threading
@@ -16,6 +15,7 @@ from typing import NoReturn
 
 NAMES = {signal.SIGINT: "Ctrl-C", signal.SIGTERM: "SIGTERM"}
 CLEARING_SECONDS = 20
+STDERR = 2
 
 
 class Phase(IntEnum):
@@ -90,9 +90,9 @@ def uninterrupted() -> Iterator[None]:
 def _stop(number: int, _: object = None) -> NoReturn:
     for each in _handled:  # One that is sent to a process group comes a second time, through Java.
         signal.signal(each, signal.SIG_IGN)
-    logging.disable()
     with suppress(OSError):
-        os.write(2, f"Stopped by {NAMES[signal.Signals(number)]}.\n".encode())
+        os.write(STDERR, f"Stopped by {NAMES[signal.Signals(number)]}.\n".encode())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), STDERR)  # pyspark's threads report losing Java.
     clearing = threading.Thread(target=_clear_up, daemon=True)
     clearing.start()
     clearing.join(CLEARING_SECONDS)

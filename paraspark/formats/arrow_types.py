@@ -91,6 +91,8 @@ def in_microseconds(kind: pa.DataType) -> pa.DataType:
 
 def unstorable_part(kind: pa.DataType) -> pa.DataType | None:
     """Arrow files can hold types that Parquet, and so a result, can't."""
-    tests = (types.is_union, types.is_interval, types.is_run_end_encoded)
-    tests += (types.is_list_view, types.is_large_list_view, lambda part: part == pa.struct([]))
+    tests: list[Callable[[pa.DataType], bool]] = [
+        *(types.is_union, types.is_interval, types.is_run_end_encoded),
+        *(types.is_list_view, types.is_large_list_view, pa.struct([]).equals),
+    ]
     return next((part for part in parts_of(kind) if any(test(part) for test in tests)), None)

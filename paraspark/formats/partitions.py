@@ -23,19 +23,17 @@ class Partition:
 
 def partitions_of(paths: Sequence[str]) -> list[Partition]:
     """`paths` are those of files, from the input's folder down."""
-    folders = [
-        dict(
-            map(unquote, folder.split("=", 1))
-            for folder in path.split("/")[:-1]
-            if "=" in folder[1:]
-        )
-        for path in paths
-    ]
+    folders = list(map(_named_folders, paths))
     partitions = []
     for name in dict.fromkeys(name for named in folders for name in named):
         values = [None if named.get(name) == NO_VALUE else named.get(name) for named in folders]
         partitions.append(Partition(name, values, _kind({v for v in values if v is not None})))
     return partitions
+
+
+def _named_folders(path: str) -> dict[str, str]:
+    parts = (folder.partition("=") for folder in path.split("/")[:-1])
+    return {unquote(name): unquote(value) for name, equals, value in parts if name and equals}
 
 
 def _kind(values: set[str]) -> str:

@@ -60,7 +60,9 @@ class Inputs:
             table, remarks = self._read(self.source, self._layout(needed, USUAL_TEXTS), lines=True)
             given = corpus_table(table, columns)
             self.readings["reading"] = remarks.reading(self.source, [table.names[given.column]])
-            return given, self.against and self._second_corpus(self.against, columns, other)
+            if self.against is None:
+                return given, None
+            return given, self._second_corpus(self.against, columns, other)
 
     def _second_corpus(
         self, source: Source, columns: CorpusColumns, other: AgainstOptions

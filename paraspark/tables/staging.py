@@ -1,6 +1,6 @@
 """Rows that the driver has read, on their way to Spark as a folder of Parquet files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -65,5 +65,5 @@ class Parts:
         return spark.read.schema(schema).parquet(literal(self._folder))
 
 
-def schema_of(kinds: dict[str, type]) -> pa.Schema:
+def schema_of(kinds: Mapping[str, type]) -> pa.Schema:
     return pa.schema({name: ARROW_TYPES[kind] for name, kind in kinds.items()})
