@@ -11,24 +11,31 @@ from paraspark.errors import UserError
 
 OLDEST_JAVA = 17
 STDERR = 2
-# Spark asks for one such module, and Java has no switch for the notice.
+# No switch turns them off. Spark says more in a shell, as it calls any Java that Python starts.
+LAST_NOTICES = {False: "WARNING: Using incubator modules", True: "To adjust logging level use"}
 SIEVE = """
 while IFS= read -r line; do
-  case $line in "WARNING: Using incubator modules"*) exec cat ;; esac
-  printf '%s\\n' "$line"
+  case $line in
+    "$1"*) exec cat ;;
+    "WARNING: Using incubator"* | "Using Spark's default log4j"* | "Setting default log level"*) ;;
+    *) printf '%s\\n' "$line" ;;
+  esac
 done
 """
 
 
 @contextmanager
-def without_incubator_notice() -> Iterator[None]:
-    """For a Java that is started meanwhile, or that replaces this process."""
+def without_notices(*, shell: bool) -> Iterator[None]:
+    """Hides what users can't act on, from a Java that starts meanwhile or replaces this process."""
     if os.name != "posix":
         yield
         return
     # In a session of its own, Ctrl-C does not reach it. It ends when Java does.
     sieve = subprocess.Popen(
-        ["sh", "-c", SIEVE], stdin=subprocess.PIPE, stdout=STDERR, start_new_session=True
+        ["sh", "-c", SIEVE, "sieve", LAST_NOTICES[shell]],
+        stdin=subprocess.PIPE,
+        stdout=STDERR,
+        start_new_session=True,
     )
     before = os.dup(STDERR)
     with sieve.stdin as pipe:  # type: ignore[union-attr]

@@ -11,7 +11,7 @@ from typing import NoReturn
 from paraspark.cli.main import JOBS
 from paraspark.cli.options import parse
 from paraspark.errors import UserError
-from paraspark.java import without_incubator_notice
+from paraspark.java import without_notices
 from paraspark.options.values import values_of
 from paraspark.progress import log
 from paraspark.stopping import stopping_cleanly
@@ -94,7 +94,7 @@ def main() -> NoReturn:
         log.error("Error: %s", error)
         sys.exit(2)
     program = Path(sys.executable).with_name("spark-submit")
-    with without_incubator_notice():
+    with without_notices(shell=False):
         os.execv(program, [str(program), *arguments])
 
 

@@ -116,7 +116,10 @@ def _typed(
 def as_type(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if kind == INTERVAL and values.type == pa.binary(12):
         return pa.array([v and struct.unpack("<3I", v) for v in values.to_pylist()], INTERVAL)
-    return values if values.type == kind else values.cast(kind)
+    if values.type == kind:
+        return values
+    # Arrow can't decode a dictionary of views, which Polars writes.
+    return values.cast(storable(values.type, decode=False)).cast(kind)
 
 
 def write_parquet(path: Path, tables: Iterator[pa.Table]) -> None:

@@ -27,14 +27,17 @@ def parts_of(kind: pa.DataType) -> Iterator[pa.DataType]:
         yield from parts_of(kind.field(place).type)
 
 
-def with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
-    """The same nesting around other types, without dictionaries."""
+def with_leaves(
+    kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType], *, decode: bool = True
+) -> pa.DataType:
+    """The same nesting around other types."""
 
     def changed(field: pa.Field) -> pa.Field:
-        return field.with_type(with_leaves(field.type, change))
+        return field.with_type(with_leaves(field.type, change, decode=decode))
 
     if types.is_dictionary(kind):
-        return with_leaves(kind.value_type, change)
+        values = with_leaves(kind.value_type, change, decode=decode)
+        return values if decode else pa.dictionary(kind.index_type, values)
     if types.is_struct(kind):
         return pa.struct(map(changed, kind))
     if types.is_map(kind):
@@ -67,17 +70,19 @@ def as_sparks(kind: pa.DataType) -> pa.DataType:
             return pa.timestamp("us", kind.tz and "UTC")
         if types.is_decimal(kind):
             return pa.decimal128(kind.precision, kind.scale)
-        return WIDER.get(kind) or _unviewed(kind)
+        return WIDER.get(kind, _usual(kind))
 
     return with_leaves(kind, leaf)
 
 
-def storable(kind: pa.DataType) -> pa.DataType:
+def storable(kind: pa.DataType, *, decode: bool = True) -> pa.DataType:
     """One type for those that hold the same values in other ways."""
-    return with_leaves(kind, _unviewed)
+    return with_leaves(kind, _usual, decode=decode)
 
 
-def _unviewed(kind: pa.DataType) -> pa.DataType:
+def _usual(kind: pa.DataType) -> pa.DataType:
+    if types.is_timestamp(kind) and kind.tz in ("Etc/UTC", "+00:00"):
+        return pa.timestamp(kind.unit, "UTC")
     return pa.string() if kind in TEXTS else pa.binary() if kind in BYTES else kind
 
 

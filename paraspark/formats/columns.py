@@ -19,6 +19,8 @@ USUAL_TEXTS = (
     *("texto", "frase", "oración", "oracion", "pregunta", "mensaje"),
     *("النص", "نص", "الجملة", "السؤال"),
 )
+OTHER_HEADERS = "; add --no-header if the first row is data, or --header-row N for a later one."
+CHAT_AS_TEXT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from|value)["']\s*:""")
 USUAL_CHATS = ("messages", "conversations", "conversation")
 WORD = re.compile(r"(?<!\S)[¿¡\"]?[^\W\d]")
 
@@ -26,7 +28,19 @@ MaybePair = tuple[str | None, str | None]
 
 
 def text_column(header: Header, name: str | None, *, option: str = "--text") -> str:
-    return header.as_text(_named_or_usual(header, name, option), option=option)
+    return _as_text(header, _named_or_usual(header, name, option), option)
+
+
+def _as_text(header: Header, column: str, option: str) -> str:
+    column = header.as_text(column, option=option)
+    if column_key(name := header.names[column]) in USUAL_CHATS and any(
+        map(CHAT_AS_TEXT.match, header.first_values().get(column, ()))
+    ):
+        raise UserError(
+            f"Column {quoted(name)} of {header.source} holds chats that were saved as text, and "
+            "would be compared with their markup. Save them as lists, in JSON Lines or Parquet."
+        )
+    return column
 
 
 def _named_or_usual(header: Header, name: str | None, option: str) -> str:
@@ -51,7 +65,8 @@ def pair_columns(
 ) -> tuple[str, str]:
     """The named columns. `usual` stands in for those with the usual names."""
     candidates = ((header.find([first]), header.find([second])) for first, second in USUAL_PAIRS)
-    usual = usual or next((pair for pair in candidates if all(pair)), (None, None))
+    whole = (pair for pair in candidates if (pair[0] or text1) and (pair[1] or text2) and any(pair))
+    usual = usual or min(whole, key=lambda pair: not all(pair), default=(None, None))
     first = header.column(text1, option="--text1") if text1 else usual[0]
     second = header.column(text2, option="--text2") if text2 else usual[1]
     if first is None or second is None:
@@ -60,12 +75,12 @@ def pair_columns(
         raise header.missing("no pair of text columns with the usual names", advice)
     if first == second:
         raise UserError(f"--text1 and --text2 are both {quoted(header.names[first])}.")
-    return header.as_text(first, option="--text1"), header.as_text(second, option="--text2")
+    return _as_text(header, first, "--text1"), _as_text(header, second, "--text2")
 
 
 def _advice(header: Header, options: list[str], taken: str | None = None) -> str:
     advice = f"Name yours with {' and '.join(options)}"
-    advice += "; add --no-header if the first row is data." if header.may_lack_header else "."
+    advice += OTHER_HEADERS if header.may_lack_header else "."
     likely = _likely_texts(header, len(options), taken)
     if len(likely) < len(options):
         return advice
@@ -77,9 +92,9 @@ def _likely_texts(header: Header, count: int, taken: str | None) -> list[str]:
     """The names of the columns and fields with the most different words, in the table's order."""
     values, words = header.first_values(), {}
     for column in header.of_origin(OWN, ADDED):
-        fields, turns = header.traits_of(column).fields, header.turns_in(column)
-        if fields and not turns:
-            for name in (name for name, is_text in fields.items() if is_text and "[]" not in name):
+        traits, turns = header.traits_of(column), header.turns_in(column)
+        if traits.fields and not turns:
+            for name in traits.text_fields():
                 words[name] = math.inf if column_key(name.rpartition(".")[2]) in USUAL_TEXTS else 1
         elif column != taken:
             texts = set(values.get(turns or column, ()))

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
@@ -43,7 +44,7 @@ def read_delimited(path: Path, name: str, layout: Layout, *, tsv: bool = False) 
     spaced = _is_spaced(sample, delimiter) and (delimiter, quoting) != ("\t", NONE)
     with opened() as lines:
         records = records_of(lines, delimiter, quoting, spaced=spaced)
-        yield as_grid(islice(records, 1 if hint else 0, None), layout)
+        yield replace(as_grid(islice(records, 1 if hint else 0, None), layout), quoting=quoting)
 
 
 @contextmanager
@@ -116,23 +117,34 @@ def _is_one_column(sample: list[str], name: str, layout: Layout) -> bool:
         return is_lone
     for place, line in enumerate(lines[: ONE_COLUMN_TITLE + 1]):
         if names_in(line.cells, layout):
-            return not _is_a_title(line, lines[place + 1 :], name, layout)
-        named = (r for d in DELIMITERS for r in _rows([line.raw], d) if names_in(r, layout))
-        if any(looks_like_header(row) or not _is_prose([row]) for row in named):
+            return not _has_columns_below(line, lines[place + 1 :], name, layout)
+        if _names_a_column(line, layout):
             return False
-    # An unknown word, over sentences that have commas.
+    # An unknown name, over sentences that have commas.
     below = [line.raw for line in lines[1:]]
     is_table = any(_evenness(_rows(below, d)) for d in DELIMITERS if d != ",")
     rows = _rows(below, ",")
     is_prose = _is_prose(rows) and any(" " in cell.strip() for cell in rows[0])
-    return is_lone and could_be_header(lines[0].cells) and is_prose and not is_table
+    has_header = any(_names_a_column(x, layout) for x in lines[:HEAD_ROWS] if "," in x.raw)
+    if not (is_lone and is_prose) or is_table or has_header:
+        return False
+    if not could_be_header(lines[0].cells):
+        raise two_ways(name, lines[0], lines[1], layout)
+    return True
 
 
-def _is_a_title(line: Record, below: list[Record], name: str, layout: Layout) -> bool:
+def _names_a_column(line: Record, layout: Layout) -> bool:
+    named = (row for d in DELIMITERS for row in _rows([line.raw], d) if names_in(row, layout))
+    return any(looks_like_header(row) or not _is_prose([row]) for row in named)
+
+
+def _has_columns_below(line: Record, below: list[Record], name: str, layout: Layout) -> bool:
     for delimiter in DELIMITERS:
         rows = _rows([record.raw for record in below], delimiter)
         if _evenness(rows) < TABLE_EVENNESS:
             continue
+        if not any(cell.strip() for row in rows for cell in row[1:]):  # They are only padding.
+            return True
         is_named = looks_like_header(rows[0]) and names_in(rows[0], layout) > 0
         if is_named == _is_prose(rows):
             raise two_ways(name, line, below[0], layout)

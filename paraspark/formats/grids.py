@@ -6,7 +6,15 @@ from itertools import chain, islice
 from statistics import median_low
 
 from paraspark.formats.header_row import HEAD_ROWS, HeaderSearch
-from paraspark.formats.records import REPEATED_HEADER, TITLE, Grid, Layout, Record, Skipped
+from paraspark.formats.records import (
+    REPEATED_HEADER,
+    TITLE,
+    Grid,
+    Layout,
+    Record,
+    Skipped,
+    names_in,
+)
 
 # Files that were joined end to end keep their byte order marks, which then hide a quote.
 AROUND_A_NAME = ' \t"\ufeff'
@@ -45,7 +53,7 @@ def as_grid(records: Iterable[Record], layout: Layout, *, ragged: bool = False) 
     allowed = range(sys.maxsize) if ragged else range(needed, max(len(names), usual) + 1)
     rows: Iterable[Record] = chain(body, filled)
     if layout.header:
-        rows = _without_repeats(rows, names, skipped)
+        rows = _without_repeats(rows, names, layout, skipped)
     return Grid(names, (_fit(record, len(names), allowed) for record in rows), skipped, rivals)
 
 
@@ -58,29 +66,40 @@ def _from_line(records: Iterable[Record], line: int, skipped: Skipped) -> Iterat
 
 
 def _without_repeats(
-    records: Iterable[Record], names: Sequence[str], skipped: Skipped
+    records: Iterable[Record], names: Sequence[str], layout: Layout, skipped: Skipped
 ) -> Iterator[Record]:
-    """Files that were joined end to end repeat their header, and their title."""
-    titles = [record.cells for _, record in skipped.first if record.cells]
+    """Files that were joined end to end repeat their header, and their title just above it."""
+    header, titles = _spelling(names), [_spelling(r.cells) for _, r in skipped.first if r.cells]
+    if len(header) == 1 and not names_in(header, layout):  # It may be a text, and have copies.
+        yield from records
+        return
     # In a single column, "Message" under "message" may well be data.
-    fold = str.casefold if sum(1 for name in names if name.strip()) > 1 else str
-
-    def spelling(cells: Sequence[str]) -> list[str]:
-        return [name for cell in cells if (name := fold(cell.strip(AROUND_A_NAME)))]
-
-    header, title_spellings = spelling(names), [spelling(title) for title in titles]
-    openings = {name for row in (header, *title_spellings) for name in row} | {""}
+    fold = str.casefold if len(header) > 1 else str
+    folded = list(map(fold, header))
+    openings = {fold(name) for row in (header, *titles) for name in row} | {""}
+    held: list[Record] = []
     for record in records:
-        if record.fault or fold(record.cells[0].strip(AROUND_A_NAME)) not in openings:
-            yield record
-        elif (cells := spelling(record.cells)) == header:
+        is_other = record.fault or fold(record.cells[0].strip(AROUND_A_NAME)) not in openings
+        cells = [] if is_other else _spelling(record.cells)
+        if list(map(fold, cells)) == folded:
+            for title in held:
+                skipped.add(TITLE, title)
             skipped.add(REPEATED_HEADER, record)
-        elif cells in title_spellings:
-            skipped.add(TITLE, record)
-        elif sorted(cells) == sorted(header):
-            yield Record(record.line, (), REORDERED, record.raw)
+        elif cells and cells in titles:
+            held.append(record)
+            if len(held) > len(titles):
+                yield held.pop(0)
+            continue
         else:
-            yield record
+            yield from held
+            is_reordered = cells and sorted(cells) == sorted(header)
+            yield Record(record.line, (), REORDERED, record.raw) if is_reordered else record
+        held.clear()
+    yield from held
+
+
+def _spelling(cells: Sequence[str]) -> list[str]:
+    return [name for cell in cells if (name := cell.strip(AROUND_A_NAME))]
 
 
 def _fit(record: Record, width: int, allowed: range) -> Record:

@@ -23,6 +23,11 @@ class Traits:
     nested_at: str = ""
     lacking: str | None = None
 
+    def text_fields(self) -> list[str]:
+        """Those that a dotted name reaches. Under numbers, pandas saves a whole column."""
+        texts = (name for name, is_text in self.fields.items() if is_text and "[]" not in name)
+        return [name for name in texts if not name.rpartition(".")[2].isdigit()]
+
 
 @dataclass(frozen=True)
 class Header:
@@ -83,16 +88,17 @@ class Header:
         if not traits.fields:
             return column
         name = self.names[column]
-        texts = [f for f, is_text in traits.fields.items() if is_text and "[]" not in f]
-        if texts:
+        if texts := traits.text_fields():
             usual = (f for f in texts if f.rpartition(".")[2].casefold() in ("text", "content"))
             advice = f"Name the one with the text, as in: {option} {pasted(next(usual, texts[0]))}"
         else:
             advice = "Save one text a row, or name another column."
+        inner = [field for field in traits.fields if field != name]
+        fields = f" Its fields are: {listed(inner, SHOWN_FIELDS)}." if inner else ""
         where = f" ({traits.nested_at})" if traits.nested_at else ""
         raise UserError(
             f"Column {quoted(name)} of {self.source} holds nested values{where}, not one text a "
-            f"row. Its fields are: {listed(traits.fields, SHOWN_FIELDS)}. {self._hinted(advice)}"
+            f"row.{fields} {self._hinted(advice)}"
         )
 
     def _named(self, name: str) -> list[str]:

@@ -80,17 +80,20 @@ class HeaderSearch:
     def _title_or_header(self, above: list[int], named: int) -> tuple[int, int | None]:
         """`above` are as wide as the table and have no known name. `named` has one."""
         is_complete = self._is_complete(named)
-        if not (is_complete or looks_like_header(self._cells(named))):
-            return above[0], None
+        if not looks_like_header(self._cells(named)):
+            return above[0], named if is_complete else None
         is_set_apart = self._follows_gap(named) and not self._follows_gap(named + 1)
-        if len(above) <= MOST_WIDE_TITLE_ROWS:
-            if not any(could_be_header(self._cells(i)) for i in above):
-                return named, None
-            if is_complete and (len(above) == 1 or is_set_apart):
-                return named, None
-            if is_set_apart and not self._wide:
-                return named, None
-        if self._known[named] == 1 and len(above) > 1 and not is_set_apart:
+        is_rivalled = any(could_be_header(self._cells(i)) for i in above)
+        is_phrase = not self._wide and len(self._cells(above[0])[0].split()) > 1
+        if is_complete:
+            is_title = len(above) == 1 or is_set_apart or not is_rivalled
+        elif self._wide:
+            is_title = is_set_apart and not is_rivalled
+        else:
+            is_title = is_set_apart or (is_phrase and len(above) == 1)
+        if is_title and len(above) <= MOST_WIDE_TITLE_ROWS:
+            return named, None
+        if self._known[named] == 1 and len(above) > 1 and not (is_set_apart or is_phrase):
             return above[0], None  # One known word far down is data: "text", say.
         return above[0], named
 

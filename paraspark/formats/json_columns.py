@@ -61,24 +61,22 @@ class _Column:
         """Whether `kind` changes some of its values."""
         return self.origin == OWN and bool(self.kinds - {self.kind})
 
-    @property
-    def is_chats(self) -> bool:
-        return self.holds_chats and self.kinds <= {list, dict}
-
 
 class JsonColumns:
     """`learn` each file, then `read` each. A row's cells are one for each of `names`, and then the
     JSON text of each that is `recast`."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, layout: Layout, *, joins_alike: bool = True) -> None:
+        self._layout, self._joins_alike = layout, joins_alike
         self._dotted = [name for name in dict.fromkeys(layout.needed) if "." in name]
         self._by_key: dict[str, _Column] = {}
         self._columns: list[_Column] = []
         self._first_file: str | None = None
         self.objects = 0
 
-    def learn(self, path: Path, name: str) -> None:
+    def learn(self, path: Path, name: str) -> bool:
+        """False if keys that were taken for one column, such as id and _id, meet in a row. All
+        must then be learned anew, without `joins_alike`."""
         before = self.objects
         with open_objects(path, name, self._layout) as objects:
             for record, row in objects:
@@ -87,11 +85,16 @@ class JsonColumns:
                     column = self._by_key.get(key) or self._add(key, row, name)
                     column.learn(value, name, record.line)
                     column.origin = OWN if key in row else column.origin
+                if len(self._by_key) > len(self._columns) and len(
+                    {self._by_key[key].name for key in row}
+                ) < len(row):
+                    return False
         self._columns.sort(key=lambda column: column.origin != OWN)
         if self.objects > before:
             self._first_file = self._first_file or name
             for column in self._columns:
                 column.lacking = column.lacking or (name if column.last_file != name else None)
+        return True
 
     def _with_fields(self, row: dict[str, Any]) -> dict[str, Any]:
         for name in self._dotted:
@@ -106,7 +109,7 @@ class JsonColumns:
                 f"{file} has more than {MAX_KEYS:,} different keys, up to {quoted(key)}."
             )
         alike = (c for c in self._columns if column_key(c.name) == column_key(key))
-        column = next((c for c in alike if c.name not in row), None)
+        column = next((c for c in alike if self._joins_alike and c.name not in row), None)
         if column is None:
             self._columns.append(column := _Column(key, DERIVED, lacking=self._first_file))
         self._by_key[key] = column
@@ -114,7 +117,7 @@ class JsonColumns:
 
     @property
     def _chats(self) -> list[_Column]:
-        return [column for column in self._columns if column.is_chats]
+        return [column for column in self._columns if column.holds_chats]
 
     @property
     def names(self) -> list[str]:

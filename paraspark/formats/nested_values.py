@@ -64,7 +64,9 @@ def _turns(chat: Any) -> list[dict[str, Any]]:
 
 
 def users_turns(chat: Any) -> str | None:
-    """One a line."""
+    """One a line. A plain text among chats is the user's."""
+    if isinstance(chat, str):
+        return chat
     said = []
     for turn in _turns(chat):
         for speaker, words in TURN_KEYS:

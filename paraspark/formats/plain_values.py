@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
@@ -28,6 +29,8 @@ def plain_values(values: pa.Array) -> list[Any]:
         return _each(str, values)
     if isinstance(kind, pa.Bool8Type):
         return list(values.to_pylist())
+    if getattr(kind, "extension_name", None) == "pandas.period":
+        return [None if p is pd.NaT else str(p) for p in values.to_pandas()]
     if isinstance(kind, pa.BaseExtensionType):
         return plain_values(values.storage)
     if types.is_dictionary(kind):

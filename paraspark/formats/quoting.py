@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from functools import cache
 from math import inf
 
 from paraspark.errors import UserError
@@ -34,6 +35,7 @@ def find_quoting(opened: Lines, delimiter: str, name: str, layout: Layout) -> st
     if not signs:
         return NONE
 
+    @cache
     def faults(quoting: str, doubtful: Callable[[Record], bool] = lambda _: False) -> float:
         try:
             with opened() as lines:
@@ -49,14 +51,20 @@ def find_quoting(opened: Lines, delimiter: str, name: str, layout: Layout) -> st
         escaped = faults(BACKSLASH, lambda record: is_tsv and _has_bare_quote(record.raw))
         if is_sparks and not escaped:
             return BACKSLASH
-        if not (is_tsv and escaped) and escaped < faults(DOUBLED, lambda record: record.fused):
-            return BACKSLASH
+        if not (is_tsv and escaped):
+            ways = (DOUBLED, BACKSLASH)
+            if min(ways, key=lambda way: (faults(way), faults(way, _is_fused))) == BACKSLASH:
+                return BACKSLASH
     if delimiter != "\t":
         return DOUBLED
     # Spreadsheets quote a TSV file's cells; most programs do not.
     if plain := faults(NONE):
-        return NONE if plain < faults(DOUBLED, lambda record: record.fused) else DOUBLED
+        return NONE if plain < faults(DOUBLED, _is_fused) else DOUBLED
     return NONE if faults(NONE, _has_stray_quote) else DOUBLED
+
+
+def _is_fused(record: Record) -> bool:
+    return record.fused
 
 
 def _has_stray_quote(record: Record) -> bool:

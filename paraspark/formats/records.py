@@ -66,6 +66,7 @@ class Grid:
     records: Iterator[Record]
     skipped: Skipped = field(default_factory=Skipped)
     rival_headers: tuple[Record, Record] | None = None
+    quoting: str | None = None
 
 
 def column_key(name: str) -> str:

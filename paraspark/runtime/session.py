@@ -11,7 +11,7 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
-from paraspark.java import check_java, without_incubator_notice
+from paraspark.java import check_java, without_notices
 from paraspark.runtime.signals import end_own_java, forwarding_to_python, halt
 from paraspark.stopping import Phase, handle_signals, on_stop, uninterrupted
 
@@ -70,7 +70,7 @@ def _connect_to_java() -> None:
             check_java()  # No spark-submit has started a JVM for us.
             arguments = "--conf spark.ui.showConsoleProgress=false pyspark-shell"
             os.environ.setdefault("PYSPARK_SUBMIT_ARGS", arguments)
-            stack.enter_context(without_incubator_notice())
+            stack.enter_context(without_notices(shell=True))
         stack.enter_context(uninterrupted())  # Until it answers, Java can't be told to end.
         SparkContext._ensure_initialized()
 

@@ -51,8 +51,8 @@ class ColumnarReader:
         stored = common_columns(filled or by_file)
         if not stored:
             raise UserError(f"{source.name} is empty: it has no columns.")
-        columns = with_derived(list(stored.values()), needed)
-        if len(columns) > len(stored) or not self._suits_spark(schemas, columns):
+        columns = with_derived(stored, needed, filled)
+        if len(columns) > len(stored) or not self._suits_spark(list(filled.values()), columns):
             return self._staged(list(stored), columns)
         require_shared(self.spark, [source.files[0].path])
         return read_in_parallel(self.spark, source, sizes, {c.name: c.traits for c in columns})
@@ -67,6 +67,7 @@ class ColumnarReader:
         kinds = {column.name: column.kind for column in columns}
         return (
             self.source.formats[0] == "parquet"
+            and bool(schemas)
             # Spark would skip these silently.
             and not any(file.name.startswith(("_", ".")) for file in self.source.files)
             and len({SPARKS_COLUMN, "", *map(str.casefold, kinds)}) == len(columns) + 2

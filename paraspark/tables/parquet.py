@@ -37,10 +37,11 @@ def footer_of(storage: Storage, file: Entry) -> tuple[pa.Schema, int]:
 def read_in_parallel(
     spark: SparkSession, source: Source, sizes: Sequence[int], traits: Mapping[str, Traits]
 ) -> Table:
-    """`sizes` are the files' numbers of rows, and `traits` go by the columns' names."""
-    reader = spark.read.option("mergeSchema", len(source.files) > 1)
+    """`sizes` are the files' numbers of rows, not all 0, and `traits` go by the columns' names."""
+    filled = [number for number, size in enumerate(sizes) if size]
+    reader = spark.read.option("mergeSchema", len(filled) > 1)
     try:  # Given files and no base, Spark makes no columns of their folders.
-        stored = reader.parquet(*(literal(file.path) for file in source.files))
+        stored = reader.parquet(*(literal(source.files[number].path) for number in filled))
     except (PySparkException, Py4JJavaError) as error:
         reason = java_reason(error) if isinstance(error, Py4JJavaError) else str(error)
         raise UserError(f"{source.name} can't be read: {reason.splitlines()[0]}") from None
@@ -53,8 +54,7 @@ def read_in_parallel(
             for column, name in zip(names, stored.columns, strict=True)
         ),
     )
-    filled = [number for number, size in enumerate(sizes) if size]
-    file = F.lit(filled[0] if filled else 0)
+    file = F.lit(filled[0])
     if len(filled) > 1:  # Spark spells paths its own way. There is one row for each file.
         paths = sorted(
             (path for (path,) in placed.select("path").distinct().collect()), key=unquote

@@ -92,9 +92,8 @@ class Reader:
 
     def _read_json(self, source: Source, rejected: Parts) -> Table:
         columns = JsonColumns(self.layout)
-        for file in source.files:
-            with self.storage.local_copy(file.path) as path:
-                columns.learn(path, source.name_of(file))
+        if not self._learn(columns, source):
+            self._learn(columns := JsonColumns(self.layout, joins_alike=False), source)
         names = numbered(columns.names)
         kinds = PLACE | dict(zip(names, columns.kinds, strict=True))
         aside = schema_of({list(names)[place]: str for place in columns.recast})
@@ -116,6 +115,13 @@ class Reader:
         hint = whole if rows.count == 1 and originals else ""
         return Table(source.name, names, staged, rows.count, 0, originals, traits=traits, hint=hint)
 
+    def _learn(self, columns: JsonColumns, source: Source) -> bool:
+        for file in source.files:
+            with self.storage.local_copy(file.path) as path:
+                if not columns.learn(path, source.name_of(file)):
+                    return False
+        return True
+
     def _grids(
         self, source: Source, parser: Callable[[str], Parser]
     ) -> Iterator[tuple[int, str, Grid]]:
@@ -125,7 +131,7 @@ class Reader:
                 if grid.rival_headers:
                     raise two_ways(name, *grid.rival_headers, self.layout)
                 yield number, name, grid
-                self.remarks.skipped(name, grid.skipped)
+                self.remarks.read(name, grid)
 
     def _parser(self, kind: str) -> Parser:
         if kind == "xlsx":

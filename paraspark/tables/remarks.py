@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import TypedDict
 
 from paraspark.errors import quoted
-from paraspark.formats.records import REPEATED_HEADER, SHOWN_SKIPPED, TITLE, Record, Skipped
+from paraspark.formats.quoting import BACKSLASH
+from paraspark.formats.records import REPEATED_HEADER, SHOWN_SKIPPED, TITLE, Grid, Record
 from paraspark.progress import note
 from paraspark.tables.sources import Source
 
@@ -37,10 +38,13 @@ class Remarks:
     title_rows: int = 0
     repeated_headers: int = 0
     first_skipped: list[SkippedRow] = field(default_factory=list)
+    backslash_files: int = 0
     fused_rows: int = 0
     first_fused: list[str] = field(default_factory=list)
 
-    def skipped(self, file: str, rows: Skipped) -> None:
+    def read(self, file: str, grid: Grid) -> None:
+        rows = grid.skipped
+        self.backslash_files += grid.quoting == BACKSLASH
         self.title_rows += rows.counts[TITLE]
         self.repeated_headers += rows.counts[REPEATED_HEADER]
         for reason, record in rows.first[: SHOWN_SKIPPED - len(self.first_skipped)]:
@@ -63,6 +67,10 @@ class Remarks:
                 note(f"Skipped {count:,} row(s) as a {reason}, from {place}")
             elif count:
                 note(f"Skipped {count:,} row(s) as a {reason}")
+        if self.backslash_files:
+            note(
+                f"A backslash escapes quotes, as Spark writes, in {self.backslash_files:,} file(s)."
+            )
         if self.fused_rows:
             more = "; …" * (self.fused_rows > SHOWN_FUSED)
             warn(

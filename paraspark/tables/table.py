@@ -39,9 +39,13 @@ class Table(Header):
         return {column: [row[column] for row in rows if row[column]] for column in texts}
 
     def with_partitions(self, partitions: Sequence[Partition]) -> "Table":
-        """They replace `file`, the number of each row's file. A column of the files' own wins."""
-        taken = {name.casefold() for name in self.names.values()}
-        new = [partition for partition in partitions if partition.name.casefold() not in taken]
+        """They replace `file`, the number of each row's file. A column that every file has wins."""
+        taken = {name.casefold(): self.traits_of(c).lacking for c, name in self.names.items()}
+        new = [
+            replace(each, name=f"{each.name}_folder") if each.name.casefold() in taken else each
+            for each in partitions
+            if taken.get(each.name.casefold(), True)
+        ]
         last = max(int(column[1:]) for column in self.names)
         added = {f"c{number}": each for number, each in enumerate(new, last + 1)}
         values = {c: by_file(p.values, "string").cast(p.kind) for c, p in added.items()}

@@ -1,3 +1,4 @@
+import re
 from functools import partial
 
 import pytest
@@ -43,6 +44,10 @@ def test_a_row_of_data_never_wins_over_the_header(corpus, header, rows, title):
         "kind,comment\nProblem,It broke\nTask,Move it\nQuestion,Help\n",
         "comment\nuno\ntext\ntres\n",
         "text\nmessage\ndos\n",
+        "utterance,2024\nhello there,1\nquestion,\nbye now,2\n",
+        "0\nhello there\nquestion\nbye now\n",
+        "question,answer\nwhat is it,a thing\nAnswer,Question\n",
+        "Great service\nSlow\nGreat service\n",
     ],
 )
 def test_known_words_in_the_data_stop_nothing(corpus, text):
@@ -64,6 +69,9 @@ def test_a_title_as_wide_as_the_table(read, title):
         ("text\nquien,dijo\nAna,hola\n", 1, 2),
         ("Question,Why do people leave us?\nid,text\n1,hola\n", 1, 2),
         ("comment\n1,It broke\n2,It works\n", 1, 2),
+        ("id,2024\nq,text\nb,hello there\n", 1, 2),
+        ("Customer comment\nhello there\nMessage\nbye now\n", 1, 3),
+        ("Customer comment\nhello there, you\nbye now, all\n", 1, 2),
     ],
 )
 def test_a_file_that_reads_both_ways_says_how_to_choose(corpus, text, upper, lower):
@@ -71,7 +79,7 @@ def test_a_file_that_reads_both_ways_says_how_to_choose(corpus, text, upper, low
         corpus(text)
     for line in (upper, lower):
         assert corpus(text, header_row=line)[1] == [
-            row.split(",") if "," in text.splitlines()[line - 1] else [row]
+            re.split(", ?", row) if "," in text.splitlines()[line - 1] else [row]
             for row in text.splitlines()[line:]
         ]
 
@@ -81,6 +89,17 @@ def test_a_file_that_reads_both_ways_says_how_to_choose(corpus, text, upper, low
 def test_one_column_of_sentences_keeps_its_commas(corpus, name, first):
     texts = [first, "Hi, where is my parcel", "It cost 1,000 pesos"]
     assert corpus("\n".join([name, *texts])) == ([name], [[text] for text in texts])
+
+
+def test_ids_that_sound_like_a_pair_of_columns(read):
+    with pytest.raises(UserError, match="--header-row 1"):
+        read("a,b,left,right\ns1,s2,It sat.,A cat sat.\ns3,s4,No.,Yes.\n", expected=("s1", "s2"))
+
+
+def test_a_text_may_equal_the_title_and_one_column_be_padded(corpus):
+    rows = ["good", "Feedback", "Feedback", "bad", "Feedback"]
+    assert corpus("\n".join(["Feedback", "", "text", *rows]))[1] == [[row] for row in rows]
+    assert corpus('text\n"Hello, world",\n"Bye",\n')[1] == [["Hello, world"], ["Bye"]]
 
 
 def test_files_that_were_joined_end_to_end(read):

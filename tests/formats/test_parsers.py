@@ -92,6 +92,10 @@ def test_quotes_after_a_backslash(read, text, rows):
     assert read(f"text1,text2\n{text}")[1] == rows
 
 
+def test_a_cell_of_several_lines_is_no_sign_of_backslashes(read):
+    assert len(read('text1\n"Hi, see C:\\dir\\"\nplain\nhe is 6 feet 2"\n"x\ny"')[1]) == 4
+
+
 def test_a_backslash_before_a_quote_in_plain_tsv_is_text(read):
     assert read('text1\ttext2\nsay \\"hi\\"\tb\n')[1] == [['say \\"hi\\"', "b"]]
 

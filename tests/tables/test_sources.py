@@ -1,6 +1,7 @@
 """Folders and formats, as other programs write them."""
 
 import json
+from decimal import Decimal
 
 import pandas as pd
 import pyarrow as pa
@@ -57,6 +58,10 @@ def test_types_of_files_are_widened_or_refused_by_name(read, tmp_path):
     save(tmp_path / "in/c.parquet", [{"text": "c", "n": 2**53 + 1}])
     with pytest.raises(UserError, match=r"c\.parquet has a value"):
         read(tmp_path / "in")
+    for other in ({"text": b"c"}, {"n": Decimal("0.1")}):
+        save(tmp_path / "in/c.parquet", [other])
+        with pytest.raises(UserError, match="must agree"):
+            read(tmp_path / "in")
     save(tmp_path / "in/c.parquet", [{"text": 7, "n": 1}])
     with pytest.raises(UserError, match=r'"text" is "int64" in .*c\.parquet'):
         read(tmp_path / "in")
@@ -90,6 +95,32 @@ def test_nested_texts_and_chats(read, write, tmp_path, ending):
         text_column(table, "tags")
     written = json.loads((write(table, "jsonl") / "part-00000.jsonl").read_text())
     assert written == records[0] | {"row": 0}
+
+
+def test_keys_that_meet_in_a_row_stay_apart(read, tmp_path):
+    table = read(save(tmp_path / "a.jsonl", [{"id": 1}, {"_id": "x"}, {"id": 3, "_id": "y"}]))
+    assert rows(table) == [(0, 1, None), (1, None, "x"), (2, 3, "y")]
+
+
+def test_a_needed_field_must_be_in_every_file(read, tmp_path):
+    save(tmp_path / "in/a.parquet", [{"doc": {"text": "uno"}}])
+    pd.DataFrame().to_parquet(tmp_path / "in/empty.parquet")
+    assert read(tmp_path / "in").rows.count() == 1
+    save(tmp_path / "in/b.parquet", [{"doc": {"body": "dos"}}])
+    with pytest.raises(UserError, match=r'b\.parquet has no column "doc\.text"'):
+        text_column(read(tmp_path / "in", needed=("doc.text",)), "doc.text")
+
+
+def test_json_inside_a_column_is_never_compared_raw(read, tmp_path):
+    stored = {"messages": json.dumps(CHAT), "doc": '{"text": "dos"}'}
+    typed = {name: pa.array([text], pa.json_()) for name, text in stored.items()}
+    pq.write_table(pa.table(typed), tmp_path / "a.parquet")
+    table = read(tmp_path / "a.parquet", needed=("doc.text",))
+    assert [texts(table, text_column(table, n)) for n in (None, "doc.text")] == [["uno"], ["dos"]]
+    assert "nested values" in advice(table, lambda table: text_column(table, "doc"))
+    assert "saved as text" in advice(
+        read(save(tmp_path / "a.csv", [{"messages": CHAT}]), header_row=1)
+    )
 
 
 def test_arrow_files_and_a_saved_hugging_face_data_set(read, tmp_path):
@@ -155,6 +186,7 @@ def test_advice_fits_the_input_and_the_options(read, tmp_path):
     assert "--no-header" not in said
     assert 'Is --delimiter ";" right?' in advice(read("id,text\n1,a\n", delimiter=";"))
     whole = save(tmp_path / "a.json", [{"text": {"0": "uno", "1": "dos"}}])
-    assert 'orient="records"' in advice(read(whole))
+    assert 'orient="records"' in (said := advice(read(whole)))
+    assert "--text text.0" not in said
     (tmp_path / "a.json").write_text("id,text\n1,a\n")
     assert "--input-format" in advice(tmp_path / "a.json", read)

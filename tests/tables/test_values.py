@@ -65,11 +65,13 @@ def test_every_arrow_type_in_every_output_format(
 def test_pandas_nanoseconds_zones_and_indexes(read, write, spark, tmp_path):
     created = pd.to_datetime(["2026-03-01 12:00", "2026-07-01 12:00"]).astype("datetime64[ns]")
     frame = pd.DataFrame({"created": created, "local": created.tz_localize("Europe/Madrid")})
+    frame["month"] = created.to_period("M")
     frame.set_axis(pd.RangeIndex(10, 14, 2, name="id")).to_parquet(tmp_path / "a.parquet")
     table = read(tmp_path / "a.parquet")
     assert strict_json(write(table, "jsonl"))[1] == {
         "created": "2026-07-01T12:00:00",
         "local": "2026-07-01T12:00:00+02:00",
+        "month": "2026-07",
         "id": 12,
         "row": 1,
     }
