@@ -20,7 +20,7 @@ from paraspark.formats.header_row import (
     two_ways,
 )
 from paraspark.formats.lines import MAX_LINE_CHARACTERS, open_lines
-from paraspark.formats.quoting import NONE, ONE_COLUMN, find_quoting, records_of
+from paraspark.formats.quoting import NONE, ONE_COLUMN, WELL_QUOTED, find_quoting, records_of
 from paraspark.formats.records import Grid, Layout, Record, names_in
 
 DELIMITERS = ("\t", ",", ";", "|")
@@ -161,5 +161,6 @@ def _is_prose(rows: list[list[str]]) -> bool:
 
 def _is_spaced(sample: list[str], delimiter: str) -> bool:
     """Whether a space follows every separator, as people type it. It is then no part of a cell."""
-    later = [cell for row in csv.reader(sample, delimiter=delimiter) for cell in row[1:] if cell]
-    return all(cell.startswith(" ") for cell in later)
+    unquoted = WELL_QUOTED.sub("", "".join(sample)).splitlines()
+    later = [cell for line in unquoted for cell in line.split(delimiter)[1:] if cell]
+    return len(later) > 1 and all(cell.startswith(" ") for cell in later)

@@ -29,6 +29,7 @@ ROWS = [["007", "año, sí", "NA"], ["008", "null", "b; c"]]
         'Pairs, as of May\n\n ID ,Text 1,TEXT_2\n\n007,"año, sí",NA\n,,\n008,null,b; c\n \n',
         'Pairs;;\nExported;today;\nid;text1;text2\n007;año, sí;NA;\n008;null;"b; c";\n',
         'id, text1, text2\n007, "año, sí", NA\n008, null, b; c\n',
+        'id, text1, text2\n007,"año, sí", NA\n008, null, b; c\n',
         "id|text1|text2\n007|año, sí|NA\n008|null|b; c\n",
     ],
 )
