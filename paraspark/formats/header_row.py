@@ -15,6 +15,7 @@ ONE_COLUMN_TITLE = 2
 MOST_WIDE_TITLE_ROWS = 5
 MOST_NAME_WORDS = 4
 NUMBER_OR_DATE = re.compile(r"[-+$€]?\d[\d\s.,:/TZ+%-]*")
+REMARK = re.compile(r"#|[^:]+: \S")
 
 
 def could_be_header(cells: Sequence[str]) -> bool:
@@ -90,7 +91,8 @@ class HeaderSearch:
         elif self._wide:
             is_title = is_set_apart and not is_rivalled
         else:
-            is_title = is_set_apart or (is_phrase and len(above) == 1)
+            is_remark = bool(REMARK.match(self._cells(above[0])[0]))
+            is_title = is_set_apart or is_remark or (is_phrase and len(above) == 1)
         if is_title and len(above) <= MOST_WIDE_TITLE_ROWS:
             return named, None
         if self._known[named] == 1 and len(above) > 1 and not (is_set_apart or is_phrase):

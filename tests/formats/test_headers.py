@@ -91,6 +91,11 @@ def test_one_column_of_sentences_keeps_its_commas(corpus, name, first):
     assert corpus("\n".join([name, *texts])) == ([name], [[text] for text in texts])
 
 
+@pytest.mark.parametrize("title", ["My tweets\n", "Tweets\n\n", "# Exported: May\n# By Ana\n"])
+def test_a_title_above_one_column(corpus, title):
+    assert corpus(f"{title}text\nhola\n") == (["text"], [["hola"]])
+
+
 def test_ids_that_sound_like_a_pair_of_columns(read):
     with pytest.raises(UserError, match="--header-row 1"):
         read("a,b,left,right\ns1,s2,It sat.,A cat sat.\ns3,s4,No.,Yes.\n", expected=("s1", "s2"))
