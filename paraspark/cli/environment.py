@@ -20,6 +20,7 @@ from paraspark.digests import digest_of_value
 from paraspark.home import home
 from paraspark.progress import log
 from paraspark.stopping import on_stop
+from paraspark.temporary import PREFIX
 
 DRIVER_ONLY = {
     *("gensim", "huggingface-hub", "jinja2", "matplotlib", "openpyxl", "pooch", "pyspark"),
@@ -46,7 +47,7 @@ def packed_environment(*, torch: bool) -> Path:
     key = digest_of_value(
         [starter, sorted((n, package.version) for n, package in packages.items())]
     )
-    archive = home("environments").resolve() / f"{key[:16]}.tar.gz"
+    archive = home("environments").resolve() / f"{PREFIX}{key[:16]}.tar.gz"
     with FileLock(archive.with_suffix(".lock")):
         if not archive.exists():
             log.info("Packing the executors' environment into %s. This is done once.", archive)

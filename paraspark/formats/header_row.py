@@ -50,7 +50,7 @@ class HeaderSearch:
     def __init__(self, head: Sequence[Record], layout: Layout) -> None:
         self._head, self._layout = head, layout
         sound = [i for i, record in enumerate(head) if not record.fault]
-        self._wide = [i for i in sound if self._is_wide(head[i].cells)]
+        self._wide = [i for i in sound if self._is_wide(head[i].cells) and not self._is_sentence(i)]
         # A title fills one cell, and is told from a header only where the table is wider than that.
         self._first = self._wide[0] if len(self._wide) > len(sound) / 2 else sound[0]
         self._rows = sound if self._wide else sound[: ONE_COLUMN_TITLE + 1]
@@ -113,6 +113,11 @@ class HeaderSearch:
 
     def _reach(self, row: int) -> int:
         return max(place for place, cell in enumerate(self._cells(row), 1) if cell.strip())
+
+    def _is_sentence(self, row: int) -> bool:
+        """A title that its own comma has split, with an empty line under it."""
+        is_split = all(cell.startswith(" ") for cell in self._cells(row)[1:] if cell)
+        return is_split and self._follows_gap(row + 1) and not self._follows_gap(row + 2)
 
     def _follows_gap(self, row: int) -> bool:
         if row >= len(self._head):

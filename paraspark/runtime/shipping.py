@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pyspark import SparkFiles
 from pyspark.sql import SparkSession
@@ -46,7 +47,18 @@ def ship_folder(spark: SparkSession, folder: Path, *, key: str) -> ShippedFolder
         return ShippedFolder(name, folder)
     if archive := _pack_once(name, folder, files_in(folder)):
         spark.sparkContext.addArchive(str(archive))
+        _delete_spare_copies(spark)
     return ShippedFolder(name)
+
+
+def _delete_spare_copies(spark: SparkSession) -> None:
+    """Spark unpacks each archive from a copy in a folder of its own, and keeps that copy. After a
+    kill, nothing would tell whose it was."""
+    jvm: Any = spark._jvm
+    is_ours = jvm.org.apache.spark.util.ShutdownHookManager.hasShutdownDeleteDir
+    for copy in Path(jvm.System.getProperty("java.io.tmpdir")).glob(f"spark-*/{PREFIX}*"):
+        if is_ours(jvm.java.io.File(str(copy.parent.resolve()))):
+            copy.unlink()
 
 
 def clear_after_dead_runs() -> None:

@@ -96,6 +96,11 @@ def test_a_title_above_one_column(corpus, title):
     assert corpus(f"{title}text\nhola\n") == (["text"], [["hola"]])
 
 
+@pytest.mark.parametrize("name", ["text", "queja"])
+def test_a_title_with_a_comma_above_two_columns(corpus, name):
+    assert corpus(f"Tickets, May\n\nid,{name}\n1,a\n2,b\n")[0] == ["id", name]
+
+
 def test_ids_that_sound_like_a_pair_of_columns(read):
     with pytest.raises(UserError, match="--header-row 1"):
         read("a,b,left,right\ns1,s2,It sat.,A cat sat.\ns3,s4,No.,Yes.\n", expected=("s1", "s2"))

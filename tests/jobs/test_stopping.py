@@ -94,6 +94,16 @@ def test_only_a_dead_runs_temporary_folder_is_cleared(tmp_path, monkeypatch):
         assert set(tmp_path.iterdir()) == {alive.parent, tmp_path / "paraspark-notes"}
 
 
+def test_a_shipped_folder_has_copies_only_where_the_next_run_looks(spark, tmp_path, monkeypatch):
+    from paraspark.runtime import shipping
+
+    monkeypatch.setattr(shipping, "is_local", lambda _: False)
+    (tmp_path / "weights").touch()
+    shipped = shipping.ship_folder(spark, tmp_path, key=f"test-{os.getpid()}")
+    assert (shipped.path() / "weights").exists()
+    assert not list(shipped.path().parents[2].glob(f"spark-*/{shipped.name}"))
+
+
 def test_only_a_dead_runs_shipped_files_are_cleared(spark, tmp_path, monkeypatch):
     from paraspark.runtime import shipping
 
