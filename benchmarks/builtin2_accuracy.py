@@ -9,12 +9,10 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import held_out
-from builders import corpora
 from builders.broad_pairs import training_pairs, triples
 from builders.broad_votes import fit_broad_vote, weights_of
 from builders.builtin2 import default_recipe
 from builders.features import features_of, judged_features
-from builders.mined_sample import ROWS, MinedSample
 from builders.stores import encoded, verdicts
 from paraspark.frozen.v1.packing import unpack
 from paraspark.frozen.v1.vote import Array
@@ -22,9 +20,7 @@ from paraspark.frozen.v2.cascade import EVERY_PAIR, Cascade, has_verdict, withou
 from paraspark.frozen.v2.spelling import canonical, unmarked
 from paraspark.frozen.v2.verdicts import ENTAILMENT, log_odds, unpack_verdict
 from paraspark.models.model import load_built_in
-from paraspark.models.scorer import Scorer
 from paraspark.options.models import EFFORTS
-from paraspark.vectors.encoder_files import DEFAULT_ENCODER, prepare_encoder
 
 COSINE_CUT = 0.8
 CALIBRATION_BINS = 10
@@ -101,23 +97,6 @@ def left_out() -> None:
     print(pd.DataFrame(rows).T.round(3).to_string())
 
 
-def mining() -> None:
-    scorer = Scorer.of(prepare_encoder(DEFAULT_ENCODER), default_recipe())
-    sample = MinedSample.of(corpora.table("banking77/train"), scorer)
-    scores, similarity = scores_of(sample.candidates), sample.candidates["similarity"].to_numpy()
-    by_cosine = [sample.deletions(similarity >= cut) for cut in np.arange(0.999, 0.8, -0.001)]
-    cuts = {"builtin-1": FIRST_MODEL.threshold}
-    cuts |= {effort: MODEL.threshold_for(effort, mining=True) for effort in EFFORTS}
-    print(f"{len(scores):,} candidates, of which balanced judges {scores['judged'].sum():,}")
-    for way, cut in cuts.items():
-        deleted, wrong = sample.deletions(scores[way].to_numpy() >= cut)
-        alike = min(by_cosine, key=lambda counts: abs(counts[0] - deleted))
-        print(
-            f"{way}, from {cut:.3f}: deletes {deleted} of {ROWS}, {wrong} ({wrong / deleted:.1%}) "
-            f"to another intent; a cosine cut {alike[0]}, {alike[1]} ({alike[1] / alike[0]:.1%})"
-        )
-
-
 def spelling() -> None:
     """Which form is read best: with hamzas and accents, or without."""
     pairs = triples()["everyday triples"]
@@ -138,7 +117,7 @@ def spelling() -> None:
             print(f"{language}, {name}: judge's AUC {auc:.3f}; paraphrase is nearest {nearest:.3f}")
 
 
-PARTS = {part.__name__: part for part in (sets, everyday, left_out, mining, spelling)}
+PARTS = {part.__name__: part for part in (sets, everyday, left_out, spelling)}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or PARTS:

@@ -1,7 +1,7 @@
 """paraspark in Python. Arguments are the jobs' options, and a mistake raises `UserError`."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pandas as pd
@@ -11,11 +11,11 @@ from paraspark.api.arguments import OPTIONS, Location, grouped
 from paraspark.api.frames import as_frame, is_spark
 from paraspark.api.in_process import Comparison
 from paraspark.errors import UserError
-from paraspark.options.files import AgainstOptions, CorpusColumns, LabelOptions, PairColumns
+from paraspark.options.files import CorpusColumns, LabelOptions, PairColumns
+from paraspark.options.jobs import MineOptions
 from paraspark.options.models import (
     EncoderOptions,
     ModelOptions,
-    SearchOptions,
     TrainingOptions,
     WorkOptions,
 )
@@ -40,11 +40,12 @@ Frame = TypeVar("Frame", "DataFrame", pd.DataFrame)
 
 @dataclass(frozen=True)
 class Mined(Generic[Frame]):
-    """The mine job's two tables, and `search`, as in its `run.json`."""
+    """The mine job's two tables, its `run.json`'s `search`, and with `label=` its `metrics`."""
 
     pairs: Frame
     groups: Frame
     search: Mapping[str, Any]
+    metrics: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,11 @@ def mine(
     neighbours: int | None = None,
     search_recall: float | None = None,
     keep_by: str | None = None,
+    store: Location | None = None,
+    within: str | Sequence[str] | None = None,
+    passages: bool = False,
+    explain: bool = False,
+    label: str | None = None,
     model: Location | None = None,
     no_classifier: bool = False,
     threshold: float | None = None,
@@ -146,7 +152,7 @@ def mine(
     cache: Location | None = None,
     **options: object,
 ) -> Mined[Any]:
-    """Find the paraphrases in `corpus`, or between it and `against`.
+    """Find the paraphrases in `corpus`, or between it and `against` or a `store`.
 
     The de-duplicated corpus is the rows of `groups` where `is_representative`. pandas gives
     pandas, and is mined on the active Spark session, or else on a local one for this call.
@@ -156,8 +162,14 @@ def mine(
     named |= {"against_text": against_text, "against_id": against_id, "neighbours": neighbours}
     named |= {"min_similarity": min_similarity, "search_recall": search_recall, "mask": mask}
     named |= {"model": model, "no_classifier": no_classifier, "threshold": threshold}
-    groups = CorpusColumns, AgainstOptions, SearchOptions, ModelOptions, WorkOptions
-    chosen = grouped("mine", named, options, *groups)
+    named |= {
+        "store": store,
+        "within": within,
+        "passages": passages,
+        "explain": explain,
+        "label": label,
+    }
+    chosen = grouped("mine", named, options, MineOptions, WorkOptions)
     frames = as_frame(corpus, "mine"), None if against is None else as_frame(against, "against=")
     from paraspark.api import on_spark
 

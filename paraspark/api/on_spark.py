@@ -11,16 +11,17 @@ from paraspark.errors import UserError
 from paraspark.formats.columns import text_column
 from paraspark.models.encoder_choice import choose_encoder
 from paraspark.models.scorer import LATER_RESULTS, Scorer, result_columns
-from paraspark.options.files import AgainstOptions, CorpusColumns, LabelOptions, PairColumns
+from paraspark.options.files import LabelOptions, PairColumns
+from paraspark.options.jobs import MineOptions
 from paraspark.options.models import (
     EncoderOptions,
     ModelOptions,
-    SearchOptions,
     TrainingOptions,
     WorkOptions,
 )
 from paraspark.pipelines import score as scoring_pipeline
-from paraspark.pipelines.mine import GROUP_COLUMNS, PAIR_COLUMNS, Miner
+from paraspark.pipelines.mine import LATER_GROUP_COLUMNS, Miner
+from paraspark.runs.mine import mining_scorer, opened
 from paraspark.runs.model_files import MODEL_FOLDER, scorer_for, store_model
 from paraspark.runtime.storage import Storage, shown
 from paraspark.tables.corpus import against_table, corpus_table
@@ -57,26 +58,21 @@ def embed(
 
 
 def mine(
-    frame: Any,
-    other_frame: Any,
-    columns: CorpusColumns,
-    other: AgainstOptions,
-    search: SearchOptions,
-    scoring: ModelOptions,
-    options: WorkOptions,
-) -> tuple[Any, Any, Mapping[str, Any]]:
-    with workspace(frame, "mine", options.cache) as work:
-        given, against = corpus_table(as_table(frame, work), columns), None
+    frame: Any, other_frame: Any, asked: MineOptions, options: WorkOptions
+) -> tuple[Any, Any, Mapping[str, Any], Mapping[str, Any]]:
+    with workspace(frame, "mine", options.cache) as work, opened(asked, work) as (asked, store):
+        given, other = corpus_table(as_table(frame, work), asked.columns, asked.mining), None
         if other_frame is not None:
-            against = against_table(
-                as_table(other_frame, work, "The other DataFrame"), columns, other
-            )
-        scorer = scorer_for(scoring, work.progress, Storage(work.spark), mining=True)
-        mined = Miner(given, against, scorer=scorer, work=work).mine(search, seed=options.seed)
+            table = as_table(other_frame, work, "The other DataFrame")
+            other = against_table(table, asked.columns, asked.other, asked.mining)
+        miner = Miner(given, other, asked, scorer=mining_scorer(asked, store, work), work=work)
+        mined = miner.mine(store, seed=options.seed)
+        metrics = miner.metrics(miner.cuts(mined)) if asked.mining.label else {}
         work.scratch.keep_only(mined.pairs, mined.groups)
-        pairs = mined.pairs.orderBy("row1", "row2").select(*PAIR_COLUMNS)
-        groups = beside(frame, given.table, mined.groups, ["row", *GROUP_COLUMNS])
-        return pairs if is_spark(frame) else as_pandas(pairs), groups, mined.search
+        pairs = mined.pairs.orderBy(mined.pair_order).select(*mined.pair_columns)
+        results = "row", *mined.group_columns
+        groups = beside(frame, given.table, mined.groups, results, LATER_GROUP_COLUMNS)
+        return pairs if is_spark(frame) else as_pandas(pairs), groups, mined.search, metrics
 
 
 def train(

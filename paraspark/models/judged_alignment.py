@@ -49,7 +49,8 @@ class JudgedAlignment(WordAlignment):
     def decide(
         self, model: Model, pairs: pd.DataFrame, lexicon: Folder, columns: Collection[str]
     ) -> pd.DataFrame:
-        """Also `relation`, `decided_by`, and the `question` for the judge, if there is one."""
+        """Also `relation`, `decided_by`, and whether a pair is `doubted`. Or else only the
+        `question` for the judge, where there is one."""
         cascade, featurizer = model.vote, self.featurizer(lexicon)
         assert isinstance(cascade, Cascade)
         examined = featurizer.examine(pairs)
@@ -72,6 +73,8 @@ class JudgedAlignment(WordAlignment):
         )
         decisions = list(map(Decision, texts, examined, said, rules, verdicts))
         results: dict[str, Any] = {"probability": probability, "is_paraphrase": said}
+        if "doubted" in columns:
+            results["doubted"] = cascade.doubts(features)
         for name in {"relation", "decided_by", "reasons"}.intersection(columns):
             results[name] = [getattr(decision, name) for decision in decisions]
         for side, name in enumerate(("unmatched1", "unmatched2") if "reasons" in columns else ()):

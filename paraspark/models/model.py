@@ -43,6 +43,7 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)
     feature_version: int = 1
     cuts: Mapping[str, float] = field(default_factory=dict)
+    checksum: str = ""  # Of the weights as they were loaded.
 
     def threshold_for(self, effort: str, *, mining: bool) -> float:
         name = FAST if effort == FAST else ""
@@ -140,6 +141,7 @@ def _load(folder: Path, name: str) -> Model:
         description["training"],
         description.get("feature_version", 1),
         description.get("cuts", {}),
+        description["weights_sha256"],
     )
 
 

@@ -1,7 +1,7 @@
 """A model at work: two lists of texts in, a table out. Spark's UDFs call this too."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,12 +25,10 @@ EXPLANATION = ("reasons", "unmatched1", "unmatched2")
 LATER_RESULTS = ("relation", "decided_by")
 # Every other column is a feature, in float32.
 TYPES = {"similarity": "double", "probability": "double"}
-TYPES |= dict.fromkeys(("is_paraphrase", "truncated"), "boolean")
+TYPES |= dict.fromkeys(("is_paraphrase", "truncated", "doubted"), "boolean")
 TYPES |= dict.fromkeys(("edit", "status", "question", *EXPLANATION, *LATER_RESULTS), "string")
 PANDAS_TYPES = {"double": "float64", "boolean": "boolean", "string": object, "float": "float32"}
 BLOCK_PAIRS = 100  # Their features stay in the CPU's cache.
-# Without a model, only the encoder says which texts are copies.
-SIMILARITY_SPELLING = replace(CANONICAL, identity=None)
 PAIRS_AT_ONCE = 10_000  # Bounds the vectors that are held.
 
 
@@ -59,8 +57,12 @@ class Scorer:
         return self.recipe.needs if self.recipe else TextNeeds()
 
     @property
+    def threshold(self) -> float | None:
+        return self.model.threshold if self.model else None
+
+    @property
     def spelling(self) -> Spelling:
-        return self.recipe.spelling if self.recipe else SIMILARITY_SPELLING
+        return self.recipe.spelling if self.recipe else CANONICAL
 
     @property
     def rewrite(self) -> Callable[[str], str] | None:

@@ -85,6 +85,27 @@ class CorpusColumns(IdColumn):
 
 
 @dataclass(frozen=True)
+class MiningOptions:
+    store: str | None = option(
+        None, "what earlier runs kept: the input is matched against it, and added to it", "DIR"
+    )
+    within: str | None = option(None, "only rows that agree in these columns can match", "A,B")
+    passages: bool = option(False, "match the sentences inside long texts")
+    explain: bool = option(False, "add the reasons for each decision, and the unmatched words")
+    label: str | None = option(
+        None, "a column in which true duplicates agree, to measure the run against", "COLUMN"
+    )
+
+    def __post_init__(self) -> None:
+        if self.within and not all(self.keys):
+            raise UserError("--within has an empty name among its columns. Is a variable unset?")
+
+    @property
+    def keys(self) -> list[str]:
+        return [name.strip() for name in self.within.split(",")] if self.within else []
+
+
+@dataclass(frozen=True)
 class AgainstOptions:
     against: str | None = option(None, "match the input only to this second corpus", "PATH")
     against_text: str | None = option(None, "that corpus's text", "COLUMN")

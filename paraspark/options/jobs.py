@@ -78,16 +78,32 @@ class ScoreJob(TableJob):
 
 
 @dataclass(frozen=True)
-class MineJob(TableJob):
+class MineOptions:
+    """What the job shares with the Python function."""
+
+    columns: files.CorpusColumns
+    other: files.AgainstOptions
+    mining: files.MiningOptions
+    search: models.SearchOptions
+    scoring: models.ModelOptions
+
+    @property
+    def seeks_leaks(self) -> bool:
+        """Then sentences are matched as `score` would, and not with the caution of deleting."""
+        return self.mining.passages and bool(self.other.against)
+
+    @property
+    def lowest_similarity(self) -> float:
+        no_classifier = self.scoring.no_classifier
+        return self.search.lowest_similarity(no_classifier=no_classifier, leaks=self.seeks_leaks)
+
+
+@dataclass(frozen=True)
+class MineJob(MineOptions, TableJob):
     """Find the paraphrases in a corpus, and de-duplicate it."""
 
     name = "mine"
     sample = "corpus.txt"
-
-    columns: files.CorpusColumns
-    other: files.AgainstOptions
-    search: models.SearchOptions
-    scoring: models.ModelOptions
 
 
 @dataclass(frozen=True)

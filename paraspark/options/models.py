@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from paraspark.errors import UserError
-from paraspark.options.values import option
+from paraspark.options.values import DefaultFloat, DefaultInt, option
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
@@ -13,6 +13,8 @@ FAST, BALANCED, THOROUGH = EFFORTS = ("fast", "balanced", "thorough")
 # mine's lowest similarity: for a classifier to judge, and for a match without one.
 CANDIDATE_SIMILARITY = 0.8
 DUPLICATE_SIMILARITY = 0.9
+# In a search for leaks a miss costs more than a false alarm.
+LEAK_SIMILARITY = 0.6
 SHARE: dict[str, Any] = {"metavar": "X", "type": float, "between": (0, 1)}
 
 
@@ -114,17 +116,21 @@ class SearchOptions:
     min_similarity: float | None = option(
         None,
         f"the lowest cosine of a candidate pair (default: {CANDIDATE_SIMILARITY}; with "
-        f"--no-classifier, {DUPLICATE_SIMILARITY})",
+        f"--no-classifier, {DUPLICATE_SIMILARITY}; "
+        f"else with --passages and --against, {LEAK_SIMILARITY})",
         **SHARE,
     )
     neighbours: int = option(
-        10, "the most candidates that a text proposes", "N", type=int, between=(1, 1000)
+        DefaultInt(10), "the most candidates that a text proposes", "N", type=int, between=(1, 1000)
     )
-    search_recall: float = option(0.98, "the share of exact search's candidates to find", **SHARE)
+    search_recall: float = option(
+        DefaultFloat(0.98), "the share of exact search's candidates to find", **SHARE
+    )
 
-    def lowest_similarity(self, *, no_classifier: bool) -> float:
+    def lowest_similarity(self, *, no_classifier: bool, leaks: bool = False) -> float:
         """Without a classifier the cut alone decides, so by default it is higher."""
-        default = DUPLICATE_SIMILARITY if no_classifier else CANDIDATE_SIMILARITY
+        candidate = LEAK_SIMILARITY if leaks else CANDIDATE_SIMILARITY
+        default = DUPLICATE_SIMILARITY if no_classifier else candidate
         return default if self.min_similarity is None else self.min_similarity
 
 

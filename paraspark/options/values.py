@@ -14,6 +14,8 @@ RIVALS = (
     ("similar", "votes"),
     ("target_precision", "target_recall"),
     ("against", "keep_by"),
+    ("store", "against"),
+    ("store", "passages"),
     *(
         ("no_classifier", other)
         for other in ("model", "effort", "threshold", "explain", "submission")
@@ -22,6 +24,18 @@ RIVALS = (
 )
 
 Group = TypeVar("Group")
+
+
+class DefaultInt(int):
+    """A default that can be told from the same number when it is given."""
+
+
+class DefaultFloat(float):
+    pass
+
+
+def is_given(value: object) -> bool:
+    return not (value is None or value is False or isinstance(value, DefaultInt | DefaultFloat))
 
 
 def option(default: Any, help: str, metavar: str | None = None, **rules: Any) -> Any:

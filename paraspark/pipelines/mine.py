@@ -1,209 +1,159 @@
 """Mines a corpus: K-means proposes pairs, and the model decides."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.models.scorer import LATER_RESULTS, TYPES, Scorer
-from paraspark.options.models import SearchOptions
-from paraspark.pipelines.describing import TextCounts, describe, on_executors
-from paraspark.pipelines.judging import with_evidence
+from paraspark.models.scorer import EXPLANATION, Scorer
+from paraspark.options.jobs import MineOptions
+from paraspark.pipelines.describing import TextCounts, on_executors
+from paraspark.pipelines.mining.against import against
+from paraspark.pipelines.mining.cuts import cuts
+from paraspark.pipelines.mining.findings import Findings
+from paraspark.pipelines.mining.matching import DECISION, Matcher, SearchSummary
+from paraspark.pipelines.mining.nightly import nightly
+from paraspark.pipelines.mining.passages import OFFSETS, by_passages
+from paraspark.pipelines.mining.sentences import LONGEST_DOCUMENT
+from paraspark.pipelines.mining.within import within
 from paraspark.pipelines.workspace import Workspace
-from paraspark.search.shard import NeighbourLimits
-from paraspark.steps.corpus import Corpus
-from paraspark.steps.deciding import EncodedTexts, with_results
-from paraspark.steps.grouping import leaders_against, leaders_within
-from paraspark.steps.neighbours import Neighbours, Points, Search
+from paraspark.search.deletions import Cut
+from paraspark.steps.corpus import Corpus, Folding
+from paraspark.store.folder import Store
 from paraspark.tables.corpus import CorpusTable
 from paraspark.text.status import OK, TRANSLATION_FAILED
 
-DECISION = ("probability", "is_paraphrase", *LATER_RESULTS)
-# The decision on an exact copy.
-ON_A_COPY = (1.0, True, "same", "rule")
 PAIR_COLUMNS = ("id1", "id2", "text1", "text2", "similarity", *DECISION)
 GROUP_COLUMNS = ("representative", "is_representative", "status")
-
-
-class SearchSummary(TypedDict):
-    search_recall: float | None
-    exact: bool
-    sample_pairs: int | None
-    clusters: int
-    clusters_searched: int
-    capped_texts: int
+# An input column of such a name keeps it, and the result gives way.
+LATER_GROUP_COLUMNS = ("group_size", "truncated", "similarity", "probability", "matched_share")
 
 
 @dataclass(frozen=True)
 class Mining:
-    """`pairs` has `row1`, `row2` and PAIR_COLUMNS. `groups` has the input's columns, `row` and
-    GROUP_COLUMNS. `leaders` has `row` and `leader`, a row of `searched`."""
+    """`pairs` is kept, and has the findings' columns and `pair_columns`. `groups` has the input's
+    columns, `row` and `group_columns`."""
 
     pairs: DataFrame
     groups: DataFrame
-    leaders: DataFrame
-    corpus: Corpus
-    searched: Corpus
+    pair_columns: tuple[str, ...]
+    group_columns: tuple[str, ...]
+    found: Findings
     search: SearchSummary
     texts: TextCounts
 
+    @property
+    def pair_order(self) -> list[str]:
+        return ["number1", "number2", *(name for name in OFFSETS if name in self.pair_columns)]
+
 
 class Miner:
-    """Finds the groups of paraphrases in a corpus, or its matches in another.
+    """Finds the groups of paraphrases in a corpus, or its matches in another or in a store.
 
-    It folds exact copies at once, so that a caller can check the rows before the costly work.
+    It reads each row's status at once, so that a caller can check `rows` and `other_rows` before
+    the costly work.
     """
 
     def __init__(
-        self, given: CorpusTable, against: CorpusTable | None, *, scorer: Scorer, work: Workspace
+        self,
+        given: CorpusTable,
+        other: CorpusTable | None,
+        asked: MineOptions,
+        *,
+        scorer: Scorer,
+        work: Workspace,
     ) -> None:
-        self._work, self._given = work, given
+        self._given, self._asked, self._work = given, asked, work
         self._scorer = on_executors(scorer, work)
+        self._count = given.table.count + (other.table.count if other else 0)
+        folding = Folding(longest=LONGEST_DOCUMENT) if asked.mining.passages else Folding.of(scorer)
         with work.progress.stage("fold copies"):
-            self.corpus = self._fold(given)
-            self.searched = self._fold(against) if against else self.corpus
-        self._itself = against is None
-        if against and not against.table.count:
-            work.progress.warn(f"{against.table.source} has no rows, so nothing can match it.")
+            self.rows = work.scratch.keep(folding.read(given.numbered()))
+            self.other_rows: DataFrame | None = None
+            if other:
+                self.other_rows = work.scratch.keep(folding.read(other.numbered(given.table.count)))
+        if other and not other.table.count:
+            work.progress.warn(f"{other.table.source} has no rows, so nothing can match it.")
 
-    def mine(self, search: SearchOptions, *, seed: int) -> Mining:
-        distinct = self.corpus.texts.select("text_key", "text")
-        if not self._itself:
-            distinct = distinct.union(self.searched.texts.select("text_key", "text")).distinct()
-        texts, counts = describe(distinct.toDF("key", "text"), self._scorer, self._work)
-        with self._work.progress.stage("search"):
-            neighbours = self._search(texts, search, seed)
-            candidates = self._work.scratch.keep(self._candidates(neighbours))
-            count = candidates.count()
-        judged, counts = self._decided(candidates, count, texts, counts)
+    def mine(self, store: Store | None, *, seed: int) -> Mining:
+        """What it adds to the `store` is left for the caller to commit."""
+        mining = self._asked.mining
+        matcher = Matcher(self._scorer, self._asked, self._work, seed=seed)
+        found = self._find(matcher, store)
         with self._work.progress.stage("group"):
-            matches = judged.where(F.coalesce("is_paraphrase", F.lit(True)))
-            if self._itself:
-                leaders = leaders_within(self.corpus, matches, self._given.table.count)
-            else:
-                leaders = leaders_against(self.corpus, matches)
-            leaders = self._work.scratch.keep(leaders)
-        tables = self._pairs(judged), self._groups(leaders, texts), leaders
-        return Mining(*tables, self.corpus, self.searched, _summary(neighbours), counts)
+            pairs = self._work.scratch.checkpoint(_with_texts(found))
+            self._tell_of_truncated(found)
+        pair_columns = PAIR_COLUMNS + OFFSETS * mining.passages + EXPLANATION * mining.explain
+        later = tuple(name for name in LATER_GROUP_COLUMNS if name in found.placed.columns)
+        groups = self._groups(found, later)
+        summaries = matcher.summary(), matcher.texts
+        return Mining(pairs, groups, pair_columns, GROUP_COLUMNS + later, found, *summaries)
 
-    def _fold(self, given: CorpusTable) -> Corpus:
-        rows, scratch, rewrite = given.table.rows, self._work.scratch, self._scorer.rewrite
-        return Corpus.of(
-            rows,
-            given.text,
-            given.ids,
-            scratch=scratch,
-            rewrite=rewrite,
-            identity=self._scorer.spelling.identity,
-            merit=given.merit,
+    def cuts(self, mined: Mining) -> list[Cut]:
+        threshold, asked = self._scorer.threshold, self._asked
+        labels, is_against = bool(asked.mining.label), self.other_rows is not None
+        return cuts(
+            mined.found, threshold, asked.lowest_similarity, labels=labels, against=is_against
         )
 
-    def _search(self, texts: EncodedTexts, search: SearchOptions, seed: int) -> Neighbours:
-        queries = self._points(self.corpus, texts)
-        members = queries if self._itself else self._points(self.searched, texts)
-        lowest = search.lowest_similarity(no_classifier=self._scorer.model is None)
-        limits = NeighbourLimits(search.neighbours, lowest, self._itself)
-        neighbours = Search(queries, members, limits, self._work.scratch, seed).run(
-            search.search_recall
-        )
-        if neighbours.capped:
+    def metrics(self, cuts: list[Cut]) -> dict[str, Any]:
+        """What `metrics.json` says of `--label`."""
+        model = self._scorer.model
+        own = model.threshold if model else self._asked.lowest_similarity
+        name = "threshold" if model else "min_similarity"
+        steps = [cut.as_json(name) for cut in cuts]
+        chosen = next(step for step in steps if step[name] == own)
+        return {"label": self._asked.mining.label, **chosen, "thresholds": steps}
+
+    def _find(self, matcher: Matcher, store: Store | None) -> Findings:
+        if store:
+            return nightly(matcher, self.rows, store, self._asked.mining.label)
+        scratch, count = self._work.scratch, self._count
+        corpus = Corpus.of(self.rows, scratch)
+        other = None if self.other_rows is None else Corpus.of(self.other_rows, scratch)
+        if self._asked.mining.passages:
+            return by_passages(matcher, corpus, other, count, self._asked.scoring.reading.language)
+        return against(matcher, corpus, other, count) if other else within(matcher, corpus, count)
+
+    def _tell_of_truncated(self, found: Findings) -> None:
+        if not self._asked.mining.passages and (count := found.placed.where("truncated").count()):
             self._work.progress.warn(
-                f"{neighbours.capped:,} text(s) hit the cap: they have more than --neighbours "
-                f"{search.neighbours} others at similarity {lowest:g} or more. Groups that "
-                "large may be split; a higher --neighbours merges more of them."
+                f"{count:,} text(s) are truncated: longer than the encoder reads. They were "
+                "compared whole, by what differs. To match the sentences inside them: --passages."
             )
-        return neighbours
 
-    def _points(self, corpus: Corpus, texts: EncodedTexts) -> Points:
-        ids = corpus.texts.select("text_key", "first").toDF("key", "id")
-        vectors = texts.facts.select("key", "vector").join(ids, on="key", how="inner")
-        rows = self._work.scratch.keep(vectors.select("id", "vector"))
-        return Points(rows, rows.count())
+    def _groups(self, found: Findings, later: tuple[str, ...]) -> DataFrame:
+        """A row that could not be read represents itself."""
+        leaders = found.second.select("number", "id").toDF("leader", "leader_id")
+        placed = found.placed.join(leaders, on="leader", how="left")
+        rows = self.rows.select("row", "id", "status").join(placed, on="row", how="left")
+        failed = (F.col("status") == OK) & F.col("leader").isNull()
+        results = {
+            "representative": _either_id(rows),
+            "is_representative": F.col("leader").eqNullSafe(F.col("number")),
+            "status": F.when(failed, TRANSLATION_FAILED).otherwise(F.col("status")),
+            "group_size": F.coalesce("group_size", F.lit(1)),
+        }
+        rows = rows.withColumns(results).select("row", *GROUP_COLUMNS, *later)
+        return self._given.table.rows.join(rows, on="row", how="inner")
 
-    def _candidates(self, neighbours: Neighbours) -> DataFrame:
-        """`row1`, `row2`, `similarity` and `is_copy`, between texts' first rows."""
-        ends = F.col("query"), F.col("member")
-        first, second = (F.least(*ends), F.greatest(*ends)) if self._itself else ends
-        pairs = neighbours.rows.select(first, second, "similarity", F.lit(False))
-        pairs = pairs.toDF("row1", "row2", "similarity", "is_copy")
-        if not self._itself:  # Texts that the encoder can't tell apart could crowd a copy out.
-            ours, other = (c.texts.select("key", "first") for c in (self.corpus, self.searched))
-            copies = ours.toDF("key", "row1").join(other.toDF("key", "row2"), on="key", how="inner")
-            pairs = pairs.union(copies.select("row1", "row2", F.lit(1.0), F.lit(True)))
-        highest = (F.max(name).alias(name) for name in ("similarity", "is_copy"))
-        return pairs.groupBy("row1", "row2").agg(*highest)
 
-    def _decided(
-        self, candidates: DataFrame, count: int, texts: EncodedTexts, counts: TextCounts
-    ) -> tuple[DataFrame, TextCounts]:
-        """Add `DECISION`."""
-        work, scorers = self._work, [self._scorer]
-        if self._scorer.model is None:
-            return candidates.withColumns(self._on_a_copy()), counts
-        pairs = candidates.where(~F.col("is_copy"))
-        for side, corpus in (("1", self.corpus), ("2", self.searched)):
-            ends = corpus.texts.select("first", "text").toDF(f"row{side}", f"text{side}")
-            pairs = pairs.join(ends, on=f"row{side}", how="inner")
-        pairs = texts.join(pairs.withColumns({"row": F.col("row1"), "status": F.lit(OK)}), count)
-        pairs, inputs, counts = with_evidence(pairs, texts, counts, scorers, work)
-        with work.progress.stage("judge", f"{count:,} candidate pairs"):
-            decided = with_results(pairs, inputs, scorers, DECISION)
-            copies = candidates.where("is_copy").withColumns(self._on_a_copy())
-            return work.scratch.keep(decided.select(*copies.columns).union(copies)), counts
+def _either_id(rows: DataFrame) -> Column:
+    leader, own = F.col("leader_id"), F.col("id")
+    if rows.schema["leader_id"].dataType != rows.schema["id"].dataType:
+        leader, own = leader.cast("string"), own.cast("string")
+    return F.coalesce(leader, own)
 
-    def _on_a_copy(self) -> dict[str, Column]:
-        """Without a model there is no decision, on a copy or on any other pair."""
-        values = ON_A_COPY if self._scorer.model else [None] * len(DECISION)
-        return {n: F.lit(value).cast(TYPES[n]) for n, value in zip(DECISION, values, strict=True)}
 
-    def _pairs(self, judged: DataFrame) -> DataFrame:
-        """The judged pairs and those of the input's exact copies, with their ids and texts."""
-        placed = self.corpus.placed()
-        if self._itself:
-            copies = placed.where(F.col("row") != F.col("first")).select("first", "row")
-            alike = {"similarity": F.lit(1.0), **self._on_a_copy()}
-            pairs = judged.drop("is_copy").unionByName(
-                copies.toDF("row1", "row2").withColumns(alike)
-            )
-        else:
-            by_text = judged.withColumnRenamed("row1", "first")
-            pairs = by_text.join(placed, on="first", how="inner").withColumnRenamed("row", "row1")
-        for side, corpus in (("1", self.corpus), ("2", self.searched)):
-            pairs = pairs.join(corpus.side(side), on=f"row{side}", how="inner")
-        pairs = pairs.withColumnsRenamed({"written1": "text1", "written2": "text2"})
-        return pairs.select("row1", "row2", *PAIR_COLUMNS)
-
-    def _groups(self, leaders: DataFrame, texts: EncodedTexts) -> DataFrame:
-        row_id, other = F.col("id"), F.col("leader_id")
-        if self.corpus.rows.schema["id"].dataType != self.searched.rows.schema["id"].dataType:
-            row_id, other = row_id.cast("string"), other.cast("string")
-        ids = self.searched.rows.select("row", "id").toDF("leader", "leader_id")
-        led = leaders.join(ids, on="leader", how="inner")
-        encoded = texts.facts.select(F.col("key").alias("text_key"))
-        known = self.corpus.texts.join(encoded, on="text_key", how="semi")
-        known = known.select("key", F.lit(True).alias("known"))
-        rows = self.corpus.rows.withColumn(  # The row spreads those without a text over tasks.
-            "key", F.coalesce("key", F.col("row").cast("string").cast("binary"))
+def _with_texts(found: Findings) -> DataFrame:
+    """The pairs with their rows' ids and, unless they are passages, those rows' texts."""
+    pairs = found.pairs
+    for side, known in (("1", found.first), ("2", found.second)):
+        named = known.select("number", "id", "written").toDF(
+            f"number{side}", f"id{side}", f"text{side}"
         )
-        rows = rows.join(known, on="key", how="left").join(led, on="row", how="left")
-        leads = F.col("leader").isNull() | (F.lit(self._itself) & (F.col("leader") == F.col("row")))
-        failed = (F.col("status") == OK) & F.col("known").isNull()
-        results = rows.select(
-            "row",
-            F.coalesce(other, row_id).alias("representative"),
-            leads.alias("is_representative"),
-            F.when(failed, TRANSLATION_FAILED).otherwise(F.col("status")).alias("status"),
-        )
-        return self._given.table.rows.join(results, on="row", how="inner")
-
-
-def _summary(neighbours: Neighbours) -> SearchSummary:
-    return SearchSummary(
-        search_recall=neighbours.recall,
-        exact=neighbours.is_exact,
-        sample_pairs=neighbours.sample_pairs,
-        clusters=neighbours.clusters,
-        clusters_searched=neighbours.probes,
-        capped_texts=neighbours.capped,
-    )
+        if f"text{side}" in pairs.columns:
+            named = named.drop(f"text{side}")
+        pairs = pairs.join(named, on=f"number{side}", how="inner")
+    return pairs

@@ -5,8 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paraspark.options.jobs import MineOptions
 from paraspark.report import plots
-from paraspark.report.page import SHOWN_CHARACTERS, Figure, Listing, Section, marked_pair, passage
+from paraspark.report.page import (
+    SHOWN_CHARACTERS,
+    Figure,
+    Listing,
+    Remark,
+    Section,
+    marked_pair,
+    passage,
+)
 
 STEPS = 100
 VERDICTS = {True: "Paraphrase", False: "No paraphrase", None: "Not judged"}
@@ -20,40 +29,122 @@ class Group(NamedTuple):
     examples: Sequence[str]
 
 
-def summary(facts: Mapping[str, Any], *, against: bool) -> list[str]:
-    rows, mined, search = facts["rows"]["in"], facts["mined"], facts["search"]
-    repeated = "a text of the other corpus" if against else "another row"
+class Example(NamedTuple):
+    """Two rows, of which the second is the one that a match deletes."""
+
+    kept_id: str
+    kept: str
+    id: str
+    text: str
+    similarity: float
+    probability: float | None
+    reasons: str | None = None
+    decided_by: str | None = None
+
+
+class Review(NamedTuple):
+    """`steps` counts pairs by `is_paraphrase` and by `step`, their similarity in hundredths.
+    `by_size` counts groups. The examples are the `first` deletions, the `weakest` merges and the
+    `nearest` misses."""
+
+    steps: Sequence[Any]
+    by_size: Mapping[int, int]
+    first: Sequence[Example]
+    weakest: Sequence[Example]
+    nearest: Sequence[Example]
+    largest: Sequence[Group]
+
+
+def summary(facts: Mapping[str, Any], metrics: Mapping[str, Any]) -> list[str]:
+    """The last line is about the search."""
+    rows, mined = facts["rows"]["in"], facts["mined"]
+    repeated = "a text of the other corpus" if "against" in facts else "another row"
     share = mined["duplicates"] / max(rows, 1)
-    result = (
+    lines = [
         f"{mined['duplicates']:,} of {rows:,} rows ({share:.1%}) are duplicates of {repeated}, "
         f"in {mined['groups']:,} groups. {rows - mined['duplicates']:,} rows remain. "
         f"{mined['matches']:,} of {mined['candidates']:,} candidate pairs are matches."
-    )
+    ]
+    if store := facts.get("store"):
+        lines.append(
+            f"{store['added']:,} rows are new to the store, which now has {store['rows']:,}, with "
+            f"{store['representatives']:,} representatives."
+        )
+    if metrics.get("labelled"):
+        cosine = metrics.get("cosine", {})
+        lines.append(
+            f"{metrics['crossing']:,} of {metrics['labelled']:,} labelled deletions "
+            f"({metrics['crossing_share']:.1%}) have another {metrics['label']} than their "
+            "representative."
+        )
+        if cosine.get("labelled"):
+            lines[-1] += (
+                f" A plain cosine cut at {cosine['min_similarity']:g} deletes "
+                f"{cosine['deleted']:,} rows, and {cosine['crossing_share']:.1%} of those do."
+            )
+    return [*lines, _search(facts["search"])]
+
+
+def _search(search: Mapping[str, Any]) -> str:
     if search["exact"]:
-        return [result, "Search recall 1: every text was compared with every other."]
+        return "Search recall 1: every text was compared with every other."
     recall = "unknown" if search["search_recall"] is None else f"{search['search_recall']:.3f}"
-    return [
-        result,
+    return (
         f"Search recall {recall}, on the {search['sample_pairs']:,} pairs that exact search found "
         f"for a sample. Each text searched {search['clusters_searched']:,} of "
-        f"{search['clusters']:,} clusters.",
-    ]
+        f"{search['clusters']:,} clusters."
+    )
 
 
-def results_section(
-    lines: Sequence[str],
-    lowest: float,
-    steps: Sequence[Any],
-    by_size: Mapping[int, int],
-) -> Section:
-    """`steps` counts pairs by `is_paraphrase` and by `step`, their similarity in hundredths."""
+def sections(
+    lines: Sequence[str], review: Review, thresholds: Section, asked: MineOptions
+) -> list[Section]:
+    """`lines` are the `summary`."""
+    how = "Nothing is deleted yet: keep the rows of groups/ in which is_representative is true."
+    first = [_listing(review.first, "Deleted", "The first rows to go")] if review.first else []
+    found = [Section("What will be deleted", [*lines[:-1], how, *first])]
+    if review.weakest:
+        advice = "If these are duplicates, so are most of the others. If not, raise the cut."
+        found.append(Section("The weakest merges", [advice, _listing(review.weakest, "Deleted")]))
+    if review.nearest:
+        advice = "These came closest to being deleted. If they should go, lower --threshold."
+        found.append(Section("The nearest misses", [advice, _listing(review.nearest, "Also kept")]))
+    if review.largest:
+        found.append(
+            Section("The largest groups", [_groups(review.largest), _sizes(review.by_size)])
+        )
     caution = (
         "Search recall is the share of exact search's candidates that this run found. It is not "
         "the share of true paraphrases found: some are less similar than the cut, or past the cap."
     )
-    figures = [_similarities(steps, lowest)] if steps else []
-    figures += [_sizes(by_size)] if by_size else []
-    return Section("Results", [*lines, caution, *figures])
+    figures = [_similarities(review.steps, asked.lowest_similarity)] if review.steps else []
+    return [*found, thresholds, Section("The search", [lines[-1], caution, *figures])]
+
+
+def _listing(examples: Sequence[Example], second: str, caption: str = "") -> Listing:
+    """Without the columns that no example fills."""
+    headers = "Id", "Kept", "Id", second, "Similarity", "Probability", "Reasons", "Decided by"
+    rows = []
+    for each in examples:
+        kept, text = marked_pair(each.kept, each.text)
+        ids = each.kept_id[:SHOWN_CHARACTERS], each.id[:SHOWN_CHARACTERS]
+        reasons = Remark(each.reasons) if each.reasons else None
+        rows.append(
+            [
+                ids[0],
+                kept,
+                ids[1],
+                text,
+                each.similarity,
+                each.probability,
+                reasons,
+                each.decided_by,
+            ]
+        )
+    filled = [place for place in range(len(headers)) if any(row[place] is not None for row in rows)]
+    return Listing(
+        [headers[p] for p in filled], [[row[p] for p in filled] for row in rows], caption
+    )
 
 
 def _similarities(steps: Sequence[Any], lowest: float) -> Figure:
@@ -75,12 +166,11 @@ def _sizes(by_size: Mapping[int, int]) -> Figure:
     )
 
 
-def group_sections(groups: Sequence[Group]) -> list[Section]:
+def _groups(groups: Sequence[Group]) -> Listing:
     rows: list[list[Any]] = []
     for group in groups:
         for number, example in enumerate(group.examples):
             head = [group.size, group.id[:SHOWN_CHARACTERS], passage(group.text)]
             rows.append([*(["", "", ""] if number else head), marked_pair(group.text, example)[1]])
     caption = "Words that differ from the representative's are marked."
-    listing = Listing(["Rows", "Id", "Representative", "Some of its duplicates"], rows, caption)
-    return [Section("The largest groups", [listing])] if groups else []
+    return Listing(["Rows", "Id", "Representative", "Some of its duplicates"], rows, caption)

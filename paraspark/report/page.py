@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from paraspark.frozen.v1.edits import changes
 from paraspark.frozen.v1.normalise import WORD, fold
 
 SHOWN_CHARACTERS = 400
+# Of two long texts, so much is searched for where they first differ. A little before it is shown.
+COMPARED_CHARACTERS = 100_000
+LEAD_CHARACTERS = 80
 METRIC_TITLES = {
     "precision": "Precision",
     "recall": "Recall",
@@ -31,6 +35,20 @@ class Passage:
     def is_arabic(self) -> bool:
         text = "".join(piece for piece, _ in self.pieces)
         return len(regex.findall(r"\p{Arabic}", text)) > len(regex.findall(r"\p{Latin}", text))
+
+
+@dataclass(frozen=True)
+class Remark:
+    """English that quotes a user's words, which may run the other way."""
+
+    text: str
+
+    @property
+    def pieces(self) -> list[str]:
+        """Every second one is a quotation, or right-to-left."""
+        return regex.split(
+            r"(\p{Arabic}(?:[^\p{Latin};\"]*\p{Arabic})?\p{M}*)", self.text[:SHOWN_CHARACTERS]
+        )
 
 
 @dataclass(frozen=True)
@@ -84,8 +102,11 @@ def passage(text: str) -> Passage:
 
 
 def marked_pair(text1: str, text2: str) -> tuple[Passage, Passage]:
-    """Both texts, shortened, with the words that differ marked."""
-    texts = [passage(text).pieces[0][0] for text in (text1, text2)]
+    """Both texts, shortened around where they first differ, with the words that differ marked."""
+    shared = sum(1 for _ in takewhile(bool, map(str.__eq__, text1, text2)))
+    is_long = max(len(text1), len(text2)) > SHOWN_CHARACTERS and text1 != text2
+    start = text1.rfind(" ", 0, max(shared - LEAD_CHARACTERS, 0)) + 1 if is_long else 0
+    texts = [passage("…" * (start > 0) + text[start:]).pieces[0][0] for text in (text1, text2)]
     split = [regex.split(f"({WORD.pattern})", text) for text in texts]
     differences = changes(*([fold(word) for word in pieces[1::2]] for pieces in split))
     differing = [{word for change in differences for word in change[side]} for side in (0, 1)]

@@ -71,6 +71,20 @@ def histogram(
     return _figure(image, caption)
 
 
+def steps(
+    series: Mapping[str, tuple[ArrayLike, ArrayLike]], caption: str, *, x: str, y: str, mark: float
+) -> Figure:
+    """Counts or shares from 0 up, with a line at this run's `mark`."""
+    image = io.BytesIO()
+    with _axes(image, x, y) as axes:
+        for name, (across, up) in series.items():
+            axes.plot(across, up, marker=".", label=name)
+        axes.axvline(mark, color="grey", linestyle=":", label="This run")
+        axes.set_ylim(bottom=0)
+        axes.grid(alpha=0.3)
+    return _figure(image, caption)
+
+
 def lines(
     series: Mapping[str, tuple[ArrayLike, ArrayLike]], caption: str, *, x: str, y: str = ""
 ) -> Figure:

@@ -5,20 +5,15 @@ from typing import Any, TypedDict
 
 from paraspark.errors import UserError
 from paraspark.pipelines.describing import TextCounts
-from paraspark.pipelines.mine import SearchSummary
+from paraspark.pipelines.mining.matching import SearchSummary
+from paraspark.pipelines.mining.review import MinedCounts
+from paraspark.store.folder import StoreCounts
 from paraspark.tables.table import Table
 from paraspark.text.status import OK
 
 RowCounts = TypedDict(
     "RowCounts", {"in": int, "rejected": int, "out": int, "status": dict[str, int]}
 )
-
-
-class MinedCounts(TypedDict):
-    candidates: int
-    matches: int
-    groups: int
-    duplicates: int
 
 
 class Clustering(TypedDict):
@@ -38,6 +33,8 @@ class Facts(TypedDict, total=False):
     against: RowCounts
     search: SearchSummary
     mined: MinedCounts
+    store: StoreCounts
+    settings: dict[str, Any]
     clusterings: list[Clustering]
 
 

@@ -7,14 +7,13 @@ from paraspark.errors import listed
 from paraspark.formats.columns import USUAL_PAIRS, USUAL_TEXTS
 from paraspark.formats.records import Layout, column_key
 from paraspark.options.files import (
-    AgainstOptions,
-    CorpusColumns,
     InputOptions,
     LabelOptions,
     PairColumns,
     RaterOptions,
     RatingOptions,
 )
+from paraspark.options.jobs import MineOptions
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import note
 from paraspark.tables.corpus import CorpusTable, against_table, corpus_table
@@ -52,33 +51,31 @@ class Inputs:
         self.readings["reading"] = remarks.reading(self.source, texts)
         return given
 
-    def corpora(
-        self, columns: CorpusColumns, other: AgainstOptions
-    ) -> tuple[CorpusTable, CorpusTable | None]:
-        needed = columns.text or "text", columns.id, columns.keep_by
+    def corpora(self, asked: MineOptions) -> tuple[CorpusTable, CorpusTable | None]:
+        columns, mining = asked.columns, asked.mining
+        needed = columns.text or "text", columns.id, columns.keep_by, mining.label, *mining.keys
         with self.work.progress.stage("read", self.source.name):
             table, remarks = self._read(self.source, self._layout(needed, USUAL_TEXTS), lines=True)
-            given = corpus_table(table, columns)
+            given = corpus_table(table, columns, mining)
             self.readings["reading"] = remarks.reading(self.source, [table.names[given.column]])
             if self.against is None:
                 return given, None
-            return given, self._second_corpus(self.against, columns, other)
+            return given, self._second_corpus(self.against, asked)
 
-    def _second_corpus(
-        self, source: Source, columns: CorpusColumns, other: AgainstOptions
-    ) -> CorpusTable:
+    def _second_corpus(self, source: Source, asked: MineOptions) -> CorpusTable:
+        columns, other, mining = asked.columns, asked.other, asked.mining
         if (encoding := self.options.encoding) and not other.against_encoding:
             note(f"{source.name} is read as {encoding} too. If it differs: --against-encoding.")
         needed = other.against_text or columns.text or "text", other.against_id or columns.id
         layout = replace(
-            self._layout(needed, USUAL_TEXTS),
+            self._layout([*needed, mining.label, *mining.keys], USUAL_TEXTS),
             encoding=other.against_encoding or encoding,
             encoding_option="--against-encoding",
             header_row=other.against_header_row,
             header_row_option="--against-header-row",
         )
         table, remarks = self._read(source, layout, lines=True, suffix="_against")
-        against = against_table(table, columns, other)
+        against = against_table(table, columns, other, mining)
         self.readings["reading_against"] = remarks.reading(source, [table.names[against.column]])
         return against
 

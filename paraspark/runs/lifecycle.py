@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from pyspark.sql import SparkSession
@@ -23,6 +24,7 @@ from paraspark.runtime.output import OutputFolder
 from paraspark.runtime.probing import require_shared
 from paraspark.runtime.session import job_session
 from paraspark.runtime.storage import Storage, shown
+from paraspark.store.folder import holds
 from paraspark.tables.sources import Source, find_source
 from paraspark.tables.writer import Writer
 
@@ -43,8 +45,10 @@ def execute(
     *,
     resolved: Mapping[str, Any],
     against: str | None = None,
+    store: str | None = None,
 ) -> None:
-    """`resolved` has what the job's defaults come to in this release, such as its model."""
+    """`resolved` has what the job's defaults come to in this release, such as its model. `against`
+    and `store` are mine's."""
     progress = Progress()
     with ExitStack() as stack:
         with progress.stage("start", f"paraspark {__version__}, {job.name}"):
@@ -56,11 +60,16 @@ def execute(
             output = OutputFolder(storage, str(job.target.output))
         files = [file for source in sources for file in source.files]
         held = [*(s.path for s in sources), *(f.path for f in files), *needed_paths(job, storage)]
-        output.refuse_to_hold(held + ([storage.qualify(job.work.cache)] if job.work.cache else []))
+        output.refuse_to_hold(
+            held + [storage.qualify(path) for path in (job.work.cache, store) if path]
+        )
+        if store and output.path.startswith(f"{storage.qualify(store)}/"):
+            raise UserError(f"--output {shown(output.path)} is inside the store. Put it beside it.")
         fingerprint = Fingerprint.of(job, files, resolved, storage)
-        if not _is_done(output, job.target, fingerprint):
+        is_done = partial(_is_done, output, job.target, fingerprint, partial(holds, storage, store))
+        if not is_done():
             stack.enter_context(output.writing())
-            if not _is_done(output, job.target, fingerprint):  # Another run may have finished.
+            if not is_done():  # Another run may have finished.
                 heading = {"job": job.name, "source": sources[0].name, "settings": values_of(job)}
                 heading |= {"resolved": dict(resolved), "fingerprint": str(fingerprint)}
                 run = _start(job, sources, output, spark, progress)
@@ -84,9 +93,19 @@ def _sources(job: TableJob, against: str | None, storage: Storage) -> list[Sourc
     return [source, find_source(storage, against, job.source.input_format, overrules=False)]
 
 
-def _is_done(output: OutputFolder, options: OutputOptions, fingerprint: Fingerprint) -> bool:
+def _is_done(
+    output: OutputFolder,
+    options: OutputOptions,
+    fingerprint: Fingerprint,
+    is_stored: Callable[[Any], bool],
+) -> bool:
     earlier = output.finished_run()
-    if earlier and options.skip_finished and fingerprint.matches(earlier):
+    if (
+        earlier
+        and options.skip_finished
+        and fingerprint.matches(earlier)
+        and is_stored(earlier.get("store"))
+    ):
         return True
     if earlier and not options.overwrite:
         differing = ", from other input or settings" if options.skip_finished else ""

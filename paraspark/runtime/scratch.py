@@ -43,6 +43,12 @@ class Scratch:
             return rows.persist(StorageLevel.DISK_ONLY)
         return write_and_reopen(rows, self._new_path())
 
+    def checkpoint(self, rows: DataFrame) -> DataFrame:
+        """For a loop, whose plans would otherwise grow with each round in a notebook."""
+        if self._folder is None:
+            return rows.localCheckpoint(storageLevel=StorageLevel.DISK_ONLY)
+        return self.keep(rows)
+
     def keep_only(self, *results: DataFrame) -> None:
         """In a notebook: compute and keep these, then free all that they were made from."""
         earlier = [*self._persisted]

@@ -25,6 +25,8 @@ DEFAULTS = {
     # Rows carry vectors and long texts; Spark's 4,096 at a time can outgrow a 1 GB heap.
     "spark.sql.parquet.columnarReaderBatchSize": "512",
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
+    # mine repeats its steps, and has more of them than the 100 that Spark keeps compiled.
+    "spark.sql.codegen.cache.maxEntries": "2000",
     # Other libraries read Spark's INT96 without its zone, and wrongly past the year 2261.
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
 }

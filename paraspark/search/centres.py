@@ -48,3 +48,14 @@ class Centres:
             block = slice(start, start + BLOCK_ROWS)
             ranks[block] = np.argsort(np.argsort(-self.nearness(vectors[block]))) + 1
         return ranks[rows, clusters].astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Index:
+    """Clusters that are fitted once and searched often. In its nearest `probes`, a sample found
+    `recall` of its `sample_pairs` true pairs; None if it had none."""
+
+    centres: Centres
+    probes: int
+    recall: float | None
+    sample_pairs: int

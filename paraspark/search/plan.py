@@ -78,8 +78,10 @@ class Plan:
     def tasks(self) -> int:
         return int(self.lanes.sum())
 
-    def route_members(self, ids: Integers, vectors: Matrix) -> Iterator[Routes]:
-        clusters = self.shards.centres.nearest(vectors)
+    def route_members(
+        self, ids: Integers, vectors: Matrix, clusters: Integers | None = None
+    ) -> Iterator[Routes]:
+        clusters = self.shards.centres.nearest(vectors) if clusters is None else clusters
         shards = self.shards.first[clusters] + _scattered(ids) % self.shards.pieces[clusters]
         for rows, lanes in _in_blocks(*_counted(self.lanes[shards])):
             yield rows, self._task(shards[rows], lanes), clusters[rows]

@@ -28,22 +28,38 @@ class NeighbourLimits:
 
 
 class Shard:
-    def __init__(self, centres: Centres, ids: Integers, clusters: Integers, vectors: Matrix):
+    """With `scopes`, a query finds only the members of its own scope."""
+
+    def __init__(
+        self,
+        centres: Centres,
+        ids: Integers,
+        clusters: Integers,
+        vectors: Matrix,
+        scopes: Integers | None = None,
+    ):
         order = np.lexsort((ids, clusters))
         self._centres = centres
+        self._scopes = None if scopes is None else scopes[order]
         self._ids, self._of_member, self._vectors = ids[order], clusters[order], vectors[order]
         self._fine = fine(self._vectors)
         self._clusters, starts = np.unique(self._of_member, return_index=True)
         self._spans = list(zip(starts, [*starts[1:], len(ids)], strict=True))
 
     def search(
-        self, ids: Integers, reach: Integers, vectors: Matrix, limits: NeighbourLimits
+        self,
+        ids: Integers,
+        reach: Integers,
+        vectors: Matrix,
+        limits: NeighbourLimits,
+        scopes: Integers | None = None,
     ) -> Iterator[dict[str, NDArray[np.generic]]]:
         """Columns `query`, `member`, `similarity` and the member's `cluster`."""
         visited = self._centres.nearness(vectors, self._clusters) >= reach[:, None]
         for block in _blocks(visited.sum(axis=1) * limits.count):
-            candidates = list(self._candidates(ids[block], vectors[block], visited[block], limits))
-            if candidates:
+            asked = ids[block], vectors[block], visited[block]
+            own = None if scopes is None else scopes[block]
+            if candidates := list(self._candidates(*asked, limits, own)):
                 queries, members, similarity = map(np.concatenate, zip(*candidates, strict=True))
                 best = _best(queries, similarity, self._ids[members], limits.count)
                 yield {
@@ -54,7 +70,12 @@ class Shard:
                 }
 
     def _candidates(
-        self, ids: Integers, vectors: Matrix, visited: NDArray[np.bool_], limits: NeighbourLimits
+        self,
+        ids: Integers,
+        vectors: Matrix,
+        visited: NDArray[np.bool_],
+        limits: NeighbourLimits,
+        scopes: Integers | None,
     ) -> Iterator[tuple[Integers, Integers, Doubles]]:
         """The best of each cluster: queries' ids, members' places, and their cosines.
 
@@ -67,6 +88,8 @@ class Shard:
                 near = vectors[block] @ self._vectors[start:end].T >= limits.similarity - TOLERANCE
                 if limits.itself:
                     near[_same(ids[block], self._ids[start:end])] = False
+                if scopes is not None and self._scopes is not None:
+                    near &= scopes[block, None] == self._scopes[start:end]
                 asking = block[near.any(axis=1)]
                 if not len(asking):
                     continue
@@ -77,6 +100,8 @@ class Shard:
                 cosines = cosines_between(queries[asking], others)
                 if limits.itself:
                     cosines[_same(ids[asking], self._ids[members])] = -1
+                if scopes is not None and self._scopes is not None:
+                    cosines[scopes[asking, None] != self._scopes[members]] = -1
                 across, down = _highest(cosines, limits.count, limits.similarity)
                 yield ids[asking[across]], members[down], cosines[across, down]
 

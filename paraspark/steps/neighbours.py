@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from paraspark.progress import note
 from paraspark.runtime.scratch import Scratch
-from paraspark.search.centres import Centres
+from paraspark.search.centres import Centres, Index
 from paraspark.search.grid import Integers, Matrix
 from paraspark.search.plan import Plan, Shards, visits_of
 from paraspark.search.recall import TELLING_QUERIES, probes_for
@@ -29,10 +29,14 @@ SAMPLES = (5_000, 25_000)
 
 @dataclass(frozen=True)
 class Points:
-    """`rows` is kept, and has an integer `id` and a packed unit `vector`."""
+    """`rows` is kept, and has an integer `id`, a packed unit `vector` and perhaps a `scope`."""
 
     rows: DataFrame
     count: int
+
+    @classmethod
+    def of(cls, rows: DataFrame) -> "Points":
+        return cls(rows, rows.count())
 
     def sample(self, size: int, seed: int) -> DataFrame:
         """About `size` of them, whatever their order and partitioning."""
@@ -57,6 +61,17 @@ class Neighbours:
     def is_exact(self) -> bool:
         return self.probes == self.clusters
 
+    @classmethod
+    def of_ranked(cls, best: DataFrame, count: int, clusters: int, probes: int) -> "Neighbours":
+        """`best` is kept. It has a `rank` up to one more than `count`, to tell who hit the cap."""
+        rows = best.where(F.col("rank") <= count).select("query", "member", "similarity")
+        return cls(rows, best.where(F.col("rank") > count).count(), clusters, probes)
+
+    def joined(self, other: "Neighbours") -> "Neighbours":
+        """With another search's, under the figures of the one that is less complete."""
+        worse = min(self, other, key=lambda found: (found.is_exact, found.recall or 0))
+        return replace(worse, rows=self.rows.union(other.rows), capped=self.capped + other.capped)
+
 
 @dataclass(frozen=True)
 class Search:
@@ -79,23 +94,51 @@ class Search:
             return self._search(self._plan(shards, 1, np.array([self.queries.count])))[0]
         return self._by_clusters(recall)
 
-    def _by_clusters(self, target: float) -> Neighbours:
-        """One half of the sample chooses how many clusters to search. The other half measures."""
+    def fit_index(self, target: float) -> Index:
+        """Clusters of the members, in which queries like these reach that recall."""
         shards = self._cluster()
+        probes, ids, vectors, measuring = self._calibrate(shards, target)
+        ranks = _ranks(shards.centres, ids, vectors, measuring)[1]
+        probes = min(probes, len(shards.centres))
+        recall = float((ranks <= probes).mean()) if len(ranks) else None
+        return Index(shards.centres, probes, recall, len(ranks))
+
+    def by_index(self, index: Index) -> Neighbours:
+        """The members have their `cluster` in it."""
+        if not (self.queries.count and self.members.count):
+            return self.run(1)
+        _, vectors = _collected(self.queries.sample(SAMPLES[0], self.seed))
+        visits = visits_of(index.centres, vectors, index.probes) * self.queries.count
+        members, sizes = self.members.rows, np.zeros(len(index.centres))
+        if len(vectors) == self.queries.count:  # Then no other cluster needs to be read.
+            members = members.where(f"cluster in ({','.join(map(str, np.flatnonzero(visits)))})")
+        for cluster, size in members.groupBy("cluster").count().collect():
+            sizes[cluster] = size
+        search = replace(self, members=Points(members, int(sizes.sum())))
+        found, _ = search._search(self._plan(Shards.of(index.centres, sizes), index.probes, visits))
+        if found.is_exact:
+            return found
+        return replace(found, recall=index.recall, sample_pairs=index.sample_pairs)
+
+    def _calibrate(self, shards: Shards, target: float) -> tuple[int, Integers, Matrix, DataFrame]:
+        """One half of a sample chooses how many clusters to search. Also returns the sample's ids
+        and vectors, and the other half's true pairs, to measure by."""
         centres = shards.centres
         for size in SAMPLES:
             sample = self.scratch.keep(self.queries.sample(size, self.seed + 1))
             exact = self._plan(shards, len(centres), np.full(len(centres), size))
             truth = self.scratch.keep(nearest(sample, self.members.rows, exact, self.limits))
             chooses = F.pmod(F.xxhash64("query", F.lit(self.seed + 2)), F.lit(2)) == 0
-            # At most `count` rows for each query of the sample.
-            choosing = truth.where(chooses).select("query", "cluster").toArrow()
-            queries, clusters = (column.to_numpy() for column in choosing.columns)
+            ids, vectors = _collected(sample)
+            queries, ranks = _ranks(centres, ids, vectors, truth.where(chooses))
             if len(np.unique(queries)) >= TELLING_QUERIES:
                 break
-        ids, vectors = _collected(sample)
-        ranks = centres.ranks(vectors, np.searchsorted(ids, queries), clusters)
-        probes = probes_for(target, queries, ranks)
+        return probes_for(target, queries, ranks), ids, vectors, truth.where(~chooses)
+
+    def _by_clusters(self, target: float) -> Neighbours:
+        shards = self._cluster()
+        centres = shards.centres
+        probes, _, vectors, measuring = self._calibrate(shards, target)
         while True:
             probes = min(probes, len(centres))
             note(f"Searching each text's nearest {probes:,} of {len(centres):,} clusters")
@@ -103,7 +146,7 @@ class Search:
             neighbours, ranked = self._search(self._plan(shards, probes, visits))
             if neighbours.is_exact:
                 return neighbours
-            recall, pairs = self._recall(truth.where(~chooses), ranked)
+            recall, pairs = self._recall(measuring, ranked)
             if recall is None or recall >= target:
                 return replace(neighbours, recall=recall, sample_pairs=pairs)
             note(f"Search recall {recall:.3f} is short of {target:g}")
@@ -122,12 +165,11 @@ class Search:
 
     def _search(self, plan: Plan) -> tuple[Neighbours, DataFrame]:
         """Also returns the neighbours with their `rank`."""
-        one_more = replace(self.limits, count=self.limits.count + 1)  # It tells who hit the cap.
+        count = self.limits.count
+        one_more = replace(self.limits, count=count + 1)
         best = self.scratch.keep(nearest(self.queries.rows, self.members.rows, plan, one_more))
-        capped = best.where(F.col("rank") == one_more.count).count()
-        ranked = best.where(F.col("rank") < one_more.count)
-        rows = ranked.select("query", "member", "similarity")
-        return Neighbours(rows, capped, len(plan.shards.centres), plan.probes), ranked
+        found = Neighbours.of_ranked(best, count, len(plan.shards.centres), plan.probes)
+        return found, best.where(F.col("rank") <= count)
 
     def _recall(self, truth: DataFrame, ranked: DataFrame) -> tuple[float | None, int]:
         """The share of the true pairs that were found, from either end, and their number."""
@@ -148,7 +190,15 @@ class Search:
         return recall, pairs
 
 
+def _ranks(
+    centres: Centres, ids: Integers, vectors: Matrix, truth: DataFrame
+) -> tuple[Integers, Integers]:
+    """For each true pair of a sample: its query, and the rank there of its member's cluster."""
+    queries, clusters = (c.to_numpy() for c in truth.select("query", "cluster").toArrow().columns)
+    return queries, centres.ranks(vectors, np.searchsorted(ids, queries), clusters)
+
+
 def _collected(sample: DataFrame) -> tuple[Integers, Matrix]:
     """A sample's ids in order, and their vectors."""
-    table = sample.toArrow().sort_by("id")
+    table = sample.select("id", "vector").toArrow().sort_by("id")
     return table["id"].to_numpy(), as_matrix(table["vector"].combine_chunks())

@@ -17,9 +17,9 @@ ROW_BITS = 33
 Rewrite = Callable[[str], str]
 
 
-def status_of(*texts: Column) -> Column:
+def status_of(*texts: Column, longest: int = MAX_CHARACTERS) -> Column:
     """`ok`, `empty_text` or `too_long`."""
-    too_long = F.greatest(*map(F.length, texts), F.lit(0)) > MAX_CHARACTERS
+    too_long = F.greatest(*map(F.length, texts), F.lit(0)) > longest
     visible = [F.coalesce(text.rlike(VISIBLE), F.lit(False)) for text in texts]
     all_visible = F.least(*visible, F.lit(True))
     return F.when(too_long, TOO_LONG).when(~all_visible, EMPTY).otherwise(OK)

@@ -66,29 +66,33 @@ def write_settings(path, overrides):
     return path
 
 
-def test_the_crontabs_line_scores_a_day_and_a_retry_does_nothing(shared, overrides, tmp_path):
+def test_the_crontabs_line_mines_a_day_and_a_retry_does_nothing(shared, overrides, tmp_path):
     project = tmp_path / "project"
     shutil.copytree(ROOT / "conf", project / "conf")
     write_settings(project / "conf/cluster.conf", overrides)
     (project / "jobs").symlink_to(ROOT / "jobs")
     (project / "spark-submit.sh").write_text(f'#!/bin/sh\nexec "{ROOT}/spark-submit.sh" "$@"\n')
     (project / "spark-submit.sh").chmod(0o755)
+    texts = ["Where is my card?", "where is my card?", "Do you ship to Canada?"]
+    rows = pd.DataFrame({"text": texts, "text1": texts, "text2": texts[0]})
     for back in (0, 1):  # Midnight may pass.
         day = datetime.now().astimezone().date() - timedelta(back)
         (shared / f"años/incoming/{day}").mkdir(parents=True)
-        shutil.copy(SAMPLES / "spanish.csv", shared / f"años/incoming/{day}")
+        rows.to_csv(shared / f"años/incoming/{day}/rows.csv", index_label="id")
     (line,) = (own for own in (ROOT / "conf/crontab").read_text().splitlines() if "nightly" in own)
     kept = ("HOME", "JAVA_HOME", "PARASPARK_HOME", "XDG_CACHE_HOME", "SPARK_SUBMIT_OPTS")
     cron = ["env", "-i", "PATH=/usr/bin:/bin", "SPARK_LOCAL_IP=127.0.0.1"]
     cron += [f"{name}={os.environ[name]}" for name in kept if name in os.environ]
     cron += [f"PROJECT={project}", f"ROOT={URI}/años", "sh", "-c"]
     command = line.split(maxsplit=5)[5].split(" >>")[0]
-    assert "60 of 60 pairs scored" in run(*cron, command, cwd=tmp_path)
-    (scored,) = (shared / "años/scored").iterdir()
-    assert table(scored).probability.notna().sum() == 60
-    before = snapshot(scored)
-    assert "finished already" in run(*cron, f"{command} {scored.name} --master local", cwd=tmp_path)
-    assert snapshot(scored) == before
+    assert "3 rows are new to the store" in run(*cron, command, cwd=tmp_path)
+    (mined,) = (shared / "años/mined").iterdir()
+    assert list(table(mined, "groups").representative) == [0, 0, 2]
+    before, locally = snapshot(shared / "años"), f"{command} {mined.name} --master local"
+    assert "finished already" in run(*cron, locally, cwd=tmp_path)
+    assert snapshot(shared / "años") == before
+    run(*cron, locally.replace("--mine ", ""), cwd=tmp_path)
+    assert list(table(shared / "años/scored" / mined.name).is_paraphrase) == [True, True, False]
 
 
 @pytest.fixture(scope="module")

@@ -29,6 +29,7 @@ def test_the_classifier_decides_and_the_best_row_is_kept(job, tmp_path):
     assert list(groups.columns) == [
         *("Ticket", "Texto", "input_status", "row"),
         *("representative", "is_representative", "status"),
+        *("group_size", "truncated", "similarity", "probability"),
     ]
     assert [tuple(row[:3]) for row in groups.to_numpy()] == TICKETS
     assert list(groups.representative) == ["009", "008", "009", "010", "011", "009", "014", "014"]
@@ -62,7 +63,11 @@ def test_a_small_corpus_is_searched_exactly_and_the_cap_is_counted(job, encoder,
     best = brute_force(vectors, 2, 0.7)
     expected = {tuple(sorted(texts.index[list(pair)])) for pair in best} | {(12, 28), (15, 27)}
     pairs = table(tmp_path / "out")
-    assert list(zip(pairs.id1, pairs.id2, strict=True)) == sorted(expected)
+    found = list(zip(pairs.id1, pairs.id2, strict=True))
+    assert found == sorted(expected | set(found))
+    # Crowded texts search again, and find no pair below the cut.
+    every = {tuple(sorted(texts.index[list(pair)])) for pair in brute_force(vectors, 40, 0.7)}
+    assert set(found) <= every | expected
     assert pairs.probability.isna().all()
     capped = len(brute_force(vectors, 3, 0.7) - best)
     assert f"{capped} text(s) hit the cap" in said
@@ -116,7 +121,7 @@ def test_an_empty_night(job, tmp_path):
     ("rows", "arguments", "message"),
     [
         ([["Hello there"], ["Hi"]], [], "add --no-header"),
-        ([["question", "body"], ["a", "b"]], [], 'could be in "question" or "body"'),
+        ([["question", "body"], ["a", "b"]], [], "Add --text question or --text body"),
         ([["text", "n"], ["a", "high"]], ["--keep-by", "n"], "must hold numbers, or dates"),
         ([["text", "n"], ["a", "1,200"]], ["--keep-by", "n"], "decimals or for thousands"),
         ([["text", "n"], ["a", "1.200"], ["b", "9,5"]], ["--keep-by", "n"], "for thousands"),

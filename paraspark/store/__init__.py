@@ -1,0 +1,1 @@
+"""What `mine --store` keeps between runs."""

@@ -1,0 +1,86 @@
+"""What a store remembers of the options that it was filled with."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from paraspark.errors import UserError, printable
+from paraspark.formats.records import column_key
+from paraspark.models.model import BUILT_IN
+from paraspark.models.scorer import Scorer
+from paraspark.options.jobs import MineOptions
+from paraspark.options.models import DEFAULT_MODEL
+from paraspark.options.values import flag, is_given, values_of, with_values
+from paraspark.runtime.storage import Storage, shown
+from paraspark.store.folder import Store
+
+# With another value of one of these, tonight's decisions would not fit the earlier ones.
+FIXED = (
+    *("no_classifier", "effort", "threshold", "mask", "language", "precision"),
+    *("within", "min_similarity", "neighbours", "search_recall"),
+)
+# These may be given anew. A model or an encoder may move, and is known by its checksum.
+USUAL = ("model", "encoder", "id", "text", "keep_by")
+
+Asked = TypeVar("Asked", bound=MineOptions)
+
+
+def with_remembered(asked: Asked, store: Store) -> Asked:
+    """The options that were left out are the store's."""
+    stored = store.manifest.options
+    given = {name: value for name, value in values_of(asked).items() if is_given(value)}
+    for name in ("model", "effort", "threshold", "explain") if stored.get("no_classifier") else ():
+        if name in given:
+            raise _conflict(store, name, given[name], "no_classifier")
+    for name in FIXED if stored else ():
+        if name in given and _comparable(name, given[name]) != _comparable(name, stored[name]):
+            raise _conflict(store, name, given[name])
+    if stored.get("model") in BUILT_IN and given.get("model") in set(BUILT_IN) - {stored["model"]}:
+        raise _conflict(store, "model", given["model"])  # Before it balks at the store's effort.
+    if not (stored or "no_classifier" in given):
+        # A named model never does without its judge, which would fix the store at a lower effort.
+        stored = {"model": DEFAULT_MODEL}
+    asked = with_values(asked, stored | given)
+    if not asked.columns.id:
+        raise UserError("--store needs --id: a column by which a row is known on every night.")
+    return asked
+
+
+def remember(store: Store, asked: MineOptions, scorer: Scorer, storage: Storage) -> None:
+    """A new store takes these options. Any other must have been filled by this very model."""
+    model, encoder = scorer.model, scorer.encoder
+    checksums = {"model": model and model.checksum, "encoder": encoder.revision}
+    if store.manifest.options:
+        for name, used in (("model", scorer.name), ("encoder", encoder.name)):
+            if checksums[name] == store.manifest.checksums[name]:
+                continue
+            if used == store.manifest.options[name]:
+                raise UserError(
+                    f"The {name} {used} has changed since it filled the store {shown(store.path)}. "
+                    f"Give the earlier one with {flag(name)}, or start another store."
+                )
+            raise _conflict(store, name, used)
+        return
+    values = values_of(asked) | {"min_similarity": asked.lowest_similarity, "mask": scorer.mask}
+    values |= {"encoder": encoder.name, "precision": encoder.precision}
+    if model:
+        name = scorer.name if scorer.name in BUILT_IN else shown(storage.qualify(scorer.name))
+        values |= {"model": name, "effort": scorer.effort, "threshold": model.threshold}
+    options = {name: values[name] for name in (*FIXED, *USUAL)}
+    store.manifest = replace(store.manifest, options=options, checksums=checksums)
+
+
+def _comparable(name: str, value: Any) -> Any:
+    return sorted(map(column_key, value.split(","))) if name == "within" and value else value
+
+
+def _conflict(store: Store, name: str, value: object, stored_name: str = "") -> UserError:
+    stored = store.manifest.options[stored_name := stored_name or name]
+    had = f"with {_typed(stored_name, stored)}" if is_given(stored) else f"without {flag(name)}"
+    return UserError(
+        f"{_typed(name, value)} conflicts with the store {shown(store.path)}, which was filled "
+        f"{had}. Leave it out, or start another store."
+    )
+
+
+def _typed(name: str, value: object) -> str:
+    return flag(name) if value is True else f"{flag(name)} {printable(str(value))}"
