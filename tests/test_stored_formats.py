@@ -55,3 +55,17 @@ def test_a_cascade_and_its_verdicts_give_the_stored_results(job, tmp_path, model
     assert list(results.probability) == pytest.approx(list(expected.probability), abs=1e-5)
     for name in ("is_paraphrase", "edit", "relation", "decided_by", "reasons"):
         assert list(results[name].fillna("")) == list(expected[name].fillna(""))
+
+
+@pytest.mark.usefixtures("judge")
+def test_a_store_gives_its_rows_back_and_takes_more(job, tmp_path):
+    stored = shutil.copytree(ROOT / "tests/fixtures/store-1", tmp_path / "old")
+    old = pd.read_csv(stored / "groups.csv")
+    new = pd.DataFrame({"id": [100], "text": [f"Hello! {old.text[0]}"], "shop": ["north"]})
+    pd.concat([old[new.columns], new]).to_parquet(tmp_path / "in.parquet", index=False)
+    arguments = "--input", tmp_path / "in.parquet", "--store", stored / "store"
+    job("mine", *arguments, "--output", tmp_path / "new")
+    groups = table(tmp_path / "new", "groups")
+    assert list(groups.representative) == [*old.representative, 0]
+    assert list(groups.probability[:-1]) == pytest.approx(list(old.probability), nan_ok=True)
+    assert record(tmp_path / "new")["texts"]["encoded"] == 1

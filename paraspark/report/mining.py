@@ -82,6 +82,8 @@ def summary(facts: Mapping[str, Any], metrics: Mapping[str, Any]) -> list[str]:
                 f" A plain cosine cut at {cosine['min_similarity']:g} deletes "
                 f"{cosine['deleted']:,} rows, and {cosine['crossing_share']:.1%} of those do."
             )
+    if store and not store["added"]:
+        return [*lines, "Nothing was searched: these results are the store's."]
     return [*lines, _search(facts["search"])]
 
 

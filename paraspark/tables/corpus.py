@@ -13,7 +13,7 @@ from paraspark.options.files import AgainstOptions, CorpusColumns, MiningOptions
 from paraspark.progress import note
 from paraspark.search.deletions import NO_LABEL
 from paraspark.tables.columns import id_column
-from paraspark.tables.numbers import merit_in
+from paraspark.tables.numbers import merit_in, without_zero_decimals
 from paraspark.tables.table import Table
 
 # The driver and each worker hold four bytes a row.
@@ -82,10 +82,7 @@ def _marks(table: Table, mining: MiningOptions) -> tuple[list[Column], Column | 
 def _comparable(table: Table, name: str, option: str) -> Column:
     """As text, so that a CSV's 7 agrees with Parquet's 7 or 7.0. A missing value is empty."""
     text = table.text(column := table.column(name, option=option))
-    if table.rows.schema[column].dataType.typeName() in ("float", "double", "decimal"):
-        exact = F.col(column).try_cast("decimal(38,0)")
-        text = F.when(exact == F.col(column), exact.cast("string")).when(text != "NaN", text)
-    return F.coalesce(text, F.lit(""))
+    return F.coalesce(without_zero_decimals(table.rows, column, text), F.lit(""))
 
 
 def _check_size(table: Table) -> None:

@@ -1,6 +1,6 @@
 """Columns that people fill with numbers or dates."""
 
-from pyspark.sql import Column
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError, quoted
@@ -57,3 +57,11 @@ def _require(table: Table, column: str, valid: Column, rule: str) -> None:
             f"{rule % quoted(table.names[column])}, but data row {first['row'] + 1} of "
             f"{table.source} has {quoted(first[column])}."
         )
+
+
+def without_zero_decimals(rows: DataFrame, column: str, text: Column) -> Column:
+    """The column's `text`, but 7 where it holds the number 7.0, and null for NaN."""
+    if rows.schema[column].dataType.typeName() not in ("float", "double", "decimal"):
+        return text
+    exact = F.expr(f"try_cast({column} as decimal(38,0))")
+    return F.when(exact == F.col(column), exact.cast("string")).when(text != "NaN", text)

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from paraspark.frozen.v2.spelling import canonical
+from paraspark.frozen.v2.spelling import canonical, identity
 from paraspark.runs.datasets import SAMPLES
 from paraspark.vectors.encoder import Int8Encoder
 from tests.support import brute_force, record, table, write_csv
@@ -58,10 +58,13 @@ def test_a_small_corpus_is_searched_exactly_and_the_cap_is_counted(job, encoder,
         *("--neighbours", 2, "--output", tmp_path / "out"),
     )
     lines = pd.Series((SAMPLES / "corpus.txt").read_text().splitlines()).map(canonical)
-    texts = lines.drop_duplicates()
+    first = lines.index.to_series().groupby(lines.map(identity)).transform("min")
+    texts, copies = lines[first == lines.index], first[first != lines.index]
     vectors, _ = Int8Encoder(encoder.folder, threads=1).encode(list(texts))
     best = brute_force(vectors, 2, 0.7)
-    expected = {tuple(sorted(texts.index[list(pair)])) for pair in best} | {(12, 28), (15, 27)}
+    expected = {tuple(sorted(texts.index[list(pair)])) for pair in best} | set(
+        zip(copies, copies.index, strict=True)
+    )
     pairs = table(tmp_path / "out")
     found = list(zip(pairs.id1, pairs.id2, strict=True))
     assert found == sorted(expected | set(found))

@@ -22,12 +22,17 @@ ASK, AGAIN = "How do I reset my password?", "How can I reset my password?"
     [
         ["😀 Dr. Smith paid 3.50 dollars.", "Was it enough?"],
         ["¿Dónde está el Sr. García?", "¡No lo sé!", "Llegó ayer."],
+        ['She wrote: "The bus was late.', 'We walked."', "(Nobody minded.", "It was warm.)"],
+        ["The café is shut.", "«Ask Mrs. Jones.»", "It isn't far."],
+        ["Opening hours\n", "The shop is shut on\nall public holidays."],
         ["هل وصل الطلب؟", "لم يصل بعد.", "شكرا لك!"],
     ],
 )
 def test_sentences(sentences):
     text = "  " + " ".join(sentences) + "\n"
-    assert [text[start:end] for start, end in sentence_spans(text)] == sentences
+    assert [text[start:end] for start, end in sentence_spans(text)] == [
+        s.strip() for s in sentences
+    ]
 
 
 @given(st.text('ab A.?؟¿ن😀\n\r"(', max_size=60))
@@ -87,6 +92,14 @@ def test_a_document_goes_only_to_one_that_holds_nearly_all_of_it():
         assert pair.id1 != pair.id2
         assert texts[pair.id1][pair.start1 : pair.end1] == pair.text1
         assert texts[pair.id2][pair.start2 : pair.end2] == pair.text2
+
+
+@pytest.mark.usefixtures("encoder", "spark")
+def test_a_long_footer_does_not_hide_the_document_that_has_the_rest():
+    footer, own = FILLER[0] + FILLER[1], [*FILLER[2:], "Do you ship to Canada? ", ASK + " "]
+    texts = [text + footer for text in own] + [footer + own[-1]]
+    groups = paraspark.mine(texts, passages=True, no_classifier=True, neighbours=2).groups
+    assert list(groups.representative) == [0, 1, 2, 3, 4, 4]
 
 
 @pytest.mark.usefixtures("encoder")

@@ -69,7 +69,7 @@ def test_rows_go_to_stored_representatives_or_to_todays(filled):
     assert list(groups.group_size) == [3, 2, 2, 2, 1, 3]
     assert list(groups.is_representative) == list(groups.id == groups.representative)
     matches = pairs[pairs.is_paraphrase]
-    assert list(matches.id1 + matches.id2) == ["ae", "bf", "gh"]
+    assert list(matches.id1 + matches.id2) == ["ac", "ae", "bf", "gh"]
     facts = record(filled / "second")
     assert facts["texts"]["encoded"] == 4
     assert facts["store"] == {"generation": 2, "rows": 8, "representatives": 4, "added": 5}
@@ -77,9 +77,12 @@ def test_rows_go_to_stored_representatives_or_to_todays(filled):
 
 
 @pytest.mark.parametrize(("name", "rows"), [("first", FIRST), ("second", SECOND)])
-def test_a_night_run_again_gives_the_same_and_changes_nothing(job, filled, folder, name, rows):
+def test_a_night_run_again_gives_the_same_and_changes_nothing(
+    job, filled, folder, capsys, name, rows
+):
     before = snapshot(folder / "store")
     job(*night(folder, name, rows))
+    assert "Nothing was searched" in capsys.readouterr().out
     assert snapshot(folder / "store") == before
     for part in ("groups", "pairs"):
         pd.testing.assert_frame_equal(table(folder / name, part), table(filled / name, part))
@@ -175,7 +178,7 @@ def test_nights_through_clusters_and_compaction(spark, data, mount, monkeypatch)
     whole = paraspark.mine(rows, **options).groups
     assert (groups.representative == whole.representative).mean() > 0.97
     with pytest.raises(UserError, match="other --within keys"):
-        paraspark.mine(rows[:1].assign(shop=5), store=store)
+        paraspark.mine(rows[:1].assign(shop=5, n=0.0), store=store)
 
 
 def test_the_manuals_way_to_rebuild_a_store(spark, folder, monkeypatch):

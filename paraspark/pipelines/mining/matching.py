@@ -136,13 +136,13 @@ class Matcher:
         limits = NeighbourLimits(self.search.neighbours, self.lowest, itself)
         scratch, recall = self.work.scratch, self.search.search_recall
         with self.work.progress.stage("search", "among the representatives" * again):
-            ends = (Points(self._points(n.rows, "vector"), n.count) for n in (queries, members))
+            ends = (Points(self.points(n.rows, "vector"), n.count) for n in (queries, members))
             found = find(Search(next(ends), next(ends), limits, scratch, self.seed), recall, index)
             rows = found.rows
             if queries.truncated and members.truncated:
                 ends = (
                     Points(
-                        self._points(n.rows.where("truncated").drop("cluster"), "whole"),
+                        self.points(n.rows.where("truncated").drop("cluster"), "whole"),
                         n.truncated,
                     )
                     for n in (queries, members)
@@ -206,6 +206,10 @@ class Matcher:
         columns = (F.lit(None).cast(kind).alias(name) for name, kind in kinds.items())
         return self.work.spark.range(0).select(*columns)
 
+    def points(self, nodes: DataFrame, vector: str) -> DataFrame:
+        more = ["scope"] * self._scoped + ["cluster"] * ("cluster" in nodes.columns)
+        return nodes.select(F.col("node").alias("id"), F.col(vector).alias("vector"), *more)
+
     def _add(self, counts: Mapping[str, Any]) -> None:
         self._counts.update(counts)
 
@@ -213,10 +217,6 @@ class Matcher:
         vectors, counts = encode(texts, self.scorer.encoder, self.work)
         self._add(counts)
         return vectors
-
-    def _points(self, nodes: DataFrame, vector: str) -> DataFrame:
-        more = ["scope"] * self._scoped + ["cluster"] * ("cluster" in nodes.columns)
-        return nodes.select(F.col("node").alias("id"), F.col(vector).alias("vector"), *more)
 
     def _tell_of_cap(self, capped: int) -> None:
         if capped:

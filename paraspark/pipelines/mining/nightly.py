@@ -31,6 +31,7 @@ from paraspark.store import growth
 from paraspark.store.folder import Store, Tables
 from paraspark.store.manifest import Segment
 from paraspark.tables.corpus import MAX_ROWS
+from paraspark.tables.numbers import without_zero_decimals
 from paraspark.text.status import OK
 
 STORED = (*PLACED, "first", "id", "written", "keys", "key", "label")
@@ -42,9 +43,8 @@ BELOW_THE_CUT = 0.1
 def nightly(matcher: Matcher, rows: DataFrame, store: Store, label: str | None) -> Findings:
     """`rows` are as a `Corpus` takes them. `label` is the name of their labels' column."""
     scratch, id_type = matcher.work.scratch, rows.schema["id"].dataType.simpleString()
-    named = rows.withColumn(
-        "id", F.hex("id") if id_type == "binary" else F.col("id").cast("string")
-    )
+    as_text = F.hex("id") if id_type == "binary" else F.col("id").cast("string")
+    named = rows.withColumn("id", without_zero_decimals(rows, "id", as_text))
     fresh = named.where(F.col("status") == OK)
     if store.manifest.segments:
         with matcher.work.progress.stage("look up ids", shown(store.path)):
@@ -123,7 +123,7 @@ def _copies(matcher: Matcher, fresh: DataFrame, store: Store) -> DataFrame:
 
 
 def _fit(matcher: Matcher, representatives: DataFrame, count: int) -> Index:
-    points = Points(representatives.select(F.col("node").alias("id"), "vector"), count)
+    points = Points(matcher.points(representatives.drop("cluster"), "vector"), count)
     lowest = matcher.lowest - BELOW_THE_CUT * (matcher.scorer.model is None)
     limits = NeighbourLimits(matcher.search.neighbours, lowest, True)
     search = Search(points, points, limits, matcher.work.scratch, matcher.seed)
@@ -139,8 +139,13 @@ def _findings(matcher: Matcher, named: DataFrame, store: Store, label: str | Non
     latest = ours.agg(F.max("run")).collect()[0][0] or 0
     sizes = group_sizes(stored.where(F.col("run") <= latest).join(ours, on="leader", how="semi"))
     placed = keep(ours.join(sizes, on="leader", how="inner").select("row", *PLACED, "group_size"))
-    pairs = store.read("pairs").withColumn("number", F.greatest("number1", "number2"))
-    pairs = pairs.join(ours, on="number", how="semi").withColumn("turn", F.struct("run", "turn"))
+    # A pair belongs to the later row, and to the one that it could delete.
+    later, pairs = F.greatest("number1", "number2"), store.read("pairs")
+    by_later = pairs.withColumn("number", later)
+    by_weaker = pairs.where(F.col("weaker") != later).withColumn("number", F.col("weaker"))
+    pairs = by_later.union(by_weaker).join(ours, on="number", how="semi")
+    pairs = pairs.dropDuplicates(["number1", "number2", "weaker"])
+    pairs = pairs.withColumn("turn", F.struct("run", "turn"))
     pairs = keep(pairs.select(*PAIRED))
     ends = pairs.select(F.explode(F.array("number1", "number2", "stronger")).alias("number"))
     ends = ends.union(ours.select(F.explode(F.array("number", "leader"))))

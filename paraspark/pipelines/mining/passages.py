@@ -60,16 +60,20 @@ def _held(
     matcher: Matcher, found: DataFrame, places: DataFrame, itself: Corpus | None
 ) -> DataFrame:
     """`found` in each of a document's likeliest holders. A sentence that a million documents have
-    proposes only the strongest few, so the work stays in step with the input."""
+    proposes only the strongest few, so the work stays in step with the input. It only breaks
+    ties, or a long footer would crowd out the document that has the rest."""
     most = matcher.search.neighbours
     few = best(places, ["node2"], "weakness", "holder", count=most + 1)
+    few = few.join(places.groupBy("node2").count(), on="node2", how="inner")
     proposed = (
         found.where(is_match()).join(few, on="node2", how="inner").where("holder != document")
     )
-    proposed = proposed.select(*BOTH, "weakness", "number", "length").distinct()
-    proposed = proposed.groupBy(*BOTH, "weakness").agg(F.sum("length").alias("length"))
-    proposed = best(proposed, ["document"], F.desc("length"), "weakness", "holder", count=most)
-    proposed = proposed.select(BOTH)
+    rare = F.max(F.when(F.col("count") <= most + 1, F.col("length")).otherwise(0)).alias("rare")
+    proposed = proposed.groupBy(*BOTH, "weakness", "number", "length").agg(rare)
+    sums = (F.sum(name).alias(name) for name in ("rare", "length"))
+    likeliest = F.desc("rare"), F.desc("length"), "weakness", "holder"
+    proposed = proposed.groupBy(*BOTH, "weakness").agg(*sums)
+    proposed = best(proposed, ["document"], *likeliest, count=most).select(BOTH)
     if itself:
         copies = itself.placed().where("number != node").select("number", "node")
         proposed = proposed.union(copies).distinct()
