@@ -54,6 +54,9 @@ is_installed() {
 
 install() {
   local python package
+  [[ $(uname -sm) != "Darwin x86_64" ]] ||
+    fail "paraspark can't be installed on an Intel Mac: torch and onnxruntime have no wheels for" \
+      "it. Use a Linux container. On Apple silicon, use a shell that is not under Rosetta."
   if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
     python=$(find_python)
     "$python" -m venv "$venv" ||
@@ -88,5 +91,8 @@ is_installed || (install)
 export PATH=$venv/bin:$PATH
 export SPARK_CONF_DIR=${SPARK_CONF_DIR:-$root/conf}
 # In the C locale, which is cron's, Java garbles every path that is not ASCII.
-[[ $(locale charmap 2>/dev/null) == UTF-8 ]] || export LC_ALL=C.UTF-8
+if [[ $(locale charmap 2>/dev/null) != UTF-8 ]]; then
+  export LC_ALL=C.UTF-8
+  [[ $(uname -s) != Darwin ]] || export LC_ALL=en_US.UTF-8 # Older macOS lacks the other.
+fi
 exec "$venv/bin/python" -P -m paraspark.cli.submit "$@"

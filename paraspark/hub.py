@@ -20,7 +20,6 @@ from paraspark.stopping import Phase, on_stop
 # A converter writes this file, so a folder that has it is whole.
 MANIFEST = "paraspark.json"
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.ot", "*.msgpack"]
-OTHER_WAYS = {"encoder": ", or save the model and give --encoder its folder"}
 UNSUITABLE = 2  # A converter's exit status, after it has printed the reason.
 
 
@@ -35,13 +34,15 @@ def download(repository: str, revision: str | None, *, role: str) -> Path:
                 folder = Path(
                     snapshot_download(repository, revision=revision, ignore_patterns=skipped)
                 )
+                revision = folder.name  # The hub's main may move meanwhile.
                 if any(folder.rglob("*.safetensors")):
                     break
     except Exception as error:  # The hub's client raises its own, its HTTP library's and OSError.
         reason = str(error).strip().splitlines()[0]
         raise UserError(
             f"The {role} {repository} is not a folder, and could not be downloaded ({reason}). "
-            f"Check the name and the network{OTHER_WAYS.get(role, '')}."
+            "Check the name and the network. Where there is none, give --models a folder that "
+            "`paraspark fetch` has filled."
         ) from None
     return folder
 
@@ -75,4 +76,7 @@ def convert_once(
 
 def require_torch(name: str) -> None:
     if find_spec("sentence_transformers") is None:
-        raise UserError(f"{name} needs: pip install sentence-transformers")
+        raise UserError(
+            f"{name} needs: pip install sentence-transformers. To do without, give --models a "
+            "folder that `paraspark fetch` has filled."
+        )

@@ -100,6 +100,15 @@ def judge():
 
 
 @pytest.fixture(scope="session")
+def fetched(encoder, judge, tmp_path_factory):
+    from paraspark.cli.main import run_job
+
+    folder = tmp_path_factory.mktemp("fetched")
+    assert run_job("fetch", [str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
 def undisturbed(spark, data, encoder, tmp_path_factory):
     """A run of score with some seconds of encoding: its `arguments`, `pairs` and `cache`."""
     from types import SimpleNamespace

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -145,3 +146,8 @@ def busy_worker(jvm, cache):
                         return process
 
     return wait_for(busy, seconds=90)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

@@ -53,7 +53,7 @@ def released_vectors(monkeypatch):
     stored = pd.concat(map(pd.read_parquet, RELEASE.glob("cache/embeddings/*/*/*/*.parquet")))
     stored = {row.key: row for row in stored.itertuples()}
 
-    def encode(texts, encoder):
+    def encode(texts, encoder, threads):
         rows = [stored[hashlib.sha256(text.encode()).digest()[:16]] for text in texts]
         return [row.vector for row in rows], [row.truncated for row in rows]
 

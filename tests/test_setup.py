@@ -1,5 +1,8 @@
 """Setting up. Bare spark-submit and the installed command run their jobs in jobs/."""
 
+import shutil
+import tomllib
+
 import pytest
 
 from tests.support import ROOT, run
@@ -44,3 +47,28 @@ def test_failed_install_is_resumed_and_a_finished_one_is_not_repeated(tmp_path):
         said = run("./spark-submit.sh", "a.py", PARASPARK_VENV=str(venv))
     assert said.strip() == f"submitted a.py with {ROOT}/conf"
     assert (tmp_path / "calls").read_text().count("call") == 2
+
+
+def test_the_launcher_on_a_mac(tmp_path):
+    uname = '[ "$1" = -s ] && echo Darwin || echo Darwin $CHIP'
+    script(tmp_path / "bin/uname", uname)
+    script(tmp_path / "venv/bin/python", '[ "$1" != -P ] || echo "submitted in $LC_ALL"')
+    for tool in ("bash", "cat", "cksum", "dirname", "java"):  # No flock, and no locale.
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
+    mac = {"PATH": str(tmp_path / "bin"), "PARASPARK_VENV": str(tmp_path / "venv")}
+    assert "Intel Mac" in run("./spark-submit.sh", "a.py", status=2, CHIP="x86_64", **mac)
+    assert "submitted in en_US.UTF-8" in run("./spark-submit.sh", "a.py", CHIP="arm64", **mac)
+
+
+@pytest.mark.parametrize("command", [["./spark-submit.sh", "x.py"], ["paraspark", "score"]])
+def test_an_unsupported_spark_home_is_refused_by_name(tmp_path, command):
+    assert f"({tmp_path}) holds no Spark" in run(*command, status=2, SPARK_HOME=str(tmp_path))
+    script(tmp_path / "bin/spark-class", "")
+    script(tmp_path / "jars/spark-core_2.12-3.4.1-amzn-2.jar", "")
+    said = run(*command, status=2, SPARK_HOME=str(tmp_path))
+    assert f"SPARK_HOME ({tmp_path}) is Spark 3.4.1" in said
+
+
+def test_the_small_install_has_the_packages_own_bounds():
+    whole = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert set((ROOT / "requirements-small.txt").read_text().splitlines()[1:]) < set(whole)

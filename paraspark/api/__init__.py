@@ -1,7 +1,9 @@
 """paraspark in Python. Arguments are the jobs' options, and a mistake raises `UserError`."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pandas as pd
@@ -19,9 +21,10 @@ from paraspark.options.models import (
     TrainingOptions,
     WorkOptions,
 )
+from paraspark.spark_home import use_spark_home
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import DataFrame, SparkSession
 
 __all__ = [
     "OPTIONS",
@@ -31,6 +34,7 @@ __all__ = [
     "compare",
     "embed",
     "mine",
+    "register",
     "score",
     "train",
 ]
@@ -171,9 +175,7 @@ def mine(
     }
     chosen = grouped("mine", named, options, MineOptions, WorkOptions)
     frames = as_frame(corpus, "mine"), None if against is None else as_frame(against, "against=")
-    from paraspark.api import on_spark
-
-    return Mined(*on_spark.mine(*frames, *chosen))
+    return Mined(*_on_spark().mine(*frames, *chosen))
 
 
 def train(
@@ -200,9 +202,35 @@ def train(
     groups = PairColumns, LabelOptions, TrainingOptions, WorkOptions
     chosen = grouped("train", named, options, *groups)
     frame = as_frame(pairs, "train", lists=False)
-    from paraspark.api import on_spark
+    return Trained(*_on_spark().train(frame, str(output) if output else None, overwrite, *chosen))
 
-    return Trained(*on_spark.train(frame, str(output) if output else None, overwrite, *chosen))
+
+def register(
+    spark: "SparkSession",
+    name: str = "paraphrase",
+    *,
+    model: Location | None = None,
+    no_classifier: bool = False,
+    threshold: float | None = None,
+    explain: bool = False,
+    mask: bool = False,
+    **options: object,
+) -> Any:
+    """Give the session the SQL function `paraphrase(a, b)`: a struct of `score`'s columns.
+
+    It works on streams too. Also returns it, as a function of two columns.
+    """
+    named = {"model": model, "no_classifier": no_classifier, "threshold": threshold, "mask": mask}
+    (scoring,) = grouped("register", named | {"explain": explain}, options, ModelOptions)
+    if not hasattr(spark, "udf"):
+        raise UserError(f"register takes a SparkSession, not {type(spark).__name__}.")
+    return spark.udf.register(name, _on_spark().scoring_function(spark, scoring, explain=explain))
+
+
+def _on_spark() -> Any:
+    if "pyspark" not in sys.modules:
+        use_spark_home()
+    return import_module("paraspark.api.on_spark")
 
 
 def _refuse_cache(work: WorkOptions) -> None:

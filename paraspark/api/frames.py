@@ -15,8 +15,8 @@ SOURCE = "The DataFrame"
 
 def is_spark(value: object) -> bool:
     """Without importing pyspark, which whoever made such a DataFrame has done."""
-    sql = sys.modules.get("pyspark.sql")
-    return sql is not None and isinstance(value, sql.DataFrame)
+    modules = map(sys.modules.get, ("pyspark.sql", "pyspark.sql.connect.dataframe"))
+    return any(module and isinstance(value, module.DataFrame) for module in modules)
 
 
 def as_frame(value: Any, taker: str, *, of_pairs: bool = False, lists: bool = True) -> Any:
@@ -24,7 +24,7 @@ def as_frame(value: Any, taker: str, *, of_pairs: bool = False, lists: bool = Tr
     if is_spark(value) and value.isStreaming:
         raise UserError(
             f"{taker} takes no streaming DataFrame. Call it on each batch, in "
-            "writeStream.foreachBatch."
+            "writeStream.foreachBatch, or score the stream with paraspark.register."
         )
     if is_spark(value) or isinstance(value, pd.DataFrame):
         return value
@@ -59,6 +59,10 @@ def texts_in(frame: pd.DataFrame, column: str) -> list[str | None]:
     values = frame.iloc[:, int(column[1:]) - 1]
     if nested := nested_kind(values):
         raise header_of(frame).nested(column, nested)
+    return as_texts(values)
+
+
+def as_texts(values: Iterable[Any]) -> list[str | None]:
     return [None if pd.isna(value) else _as_text(value) for value in values]
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
-from paraspark.api.frames import is_spark
+from paraspark.api.frames import SOURCE, as_texts, is_spark
 from paraspark.api.spark_frames import as_pandas, as_table, beside, workspace
 from paraspark.errors import UserError
-from paraspark.formats.columns import text_column
+from paraspark.formats.columns import pair_columns, text_column
+from paraspark.formats.header import Header, numbered
 from paraspark.models.encoder_choice import choose_encoder
 from paraspark.models.scorer import LATER_RESULTS, Scorer, result_columns
 from paraspark.options.files import LabelOptions, PairColumns
@@ -20,12 +21,18 @@ from paraspark.options.models import (
     WorkOptions,
 )
 from paraspark.pipelines import score as scoring_pipeline
+from paraspark.pipelines.describing import on_executors
 from paraspark.pipelines.mine import LATER_GROUP_COLUMNS, Miner
+from paraspark.pipelines.workspace import Workspace
+from paraspark.progress import Progress
 from paraspark.runs.mine import mining_scorer, opened
 from paraspark.runs.model_files import MODEL_FOLDER, scorer_for, store_model
+from paraspark.runtime.session import use_this_python
 from paraspark.runtime.storage import Storage, shown
+from paraspark.steps.pair_function import pair_function
 from paraspark.tables.corpus import against_table, corpus_table
 from paraspark.tables.pairs import PairTable
+from paraspark.tables.table import Table
 
 
 def score(
@@ -39,11 +46,37 @@ def score(
     with workspace(frame, "score", options.cache) as work:
         table = as_table(frame, work)
         given = PairTable.of(table, columns, LabelOptions(no_labels=True), work.progress.warn)
-        scorer = scorer_for(scoring, work.progress, Storage(work.spark))
+        scorer = scorer_for(scoring, work.progress, work.storage)
         results = result_columns(explain=explain)
         scored, _ = scoring_pipeline.score(given, scorer=scorer, columns=results, work=work)
         kept = work.scratch.keep(scored.select("row", *table.names, *results))
         return beside(frame, table, kept, results, LATER_RESULTS)
+
+
+def score_stream(
+    frame: DataFrame,
+    columns: PairColumns,
+    scoring: ModelOptions,
+    options: WorkOptions,
+    *,
+    explain: bool,
+) -> DataFrame:
+    if options.cache:
+        raise UserError("A stream can't use cache=. Call score in writeStream.foreachBatch.")
+    names, results = numbered(frame.columns), result_columns(explain=explain)
+    chosen = pair_columns(Header(SOURCE, names), columns.text1, columns.text2)
+    table = Table(SOURCE, names, frame.toDF(*names), 0)
+    function = scoring_function(frame.sparkSession, scoring, explain=explain)
+    scored = table.rows.withColumn("results", function(*map(table.text, chosen)))
+    output = table.output_names(results, LATER_RESULTS)
+    return scored.select(*names, "results.*").toDF(*output.values())
+
+
+def scoring_function(spark: SparkSession, scoring: ModelOptions, *, explain: bool) -> Any:
+    use_this_python(spark)
+    work = Workspace.open(spark, Progress(), cache=None, scratch=None)
+    scorer = on_executors(scorer_for(scoring, work.progress, work.storage), work)
+    return pair_function(spark, scorer, result_columns(explain=explain), as_texts)
 
 
 def embed(
@@ -68,10 +101,10 @@ def mine(
         miner = Miner(given, other, asked, scorer=mining_scorer(asked, store, work), work=work)
         mined = miner.mine(store, seed=options.seed)
         metrics = miner.metrics(miner.cuts(mined)) if asked.mining.label else {}
-        work.scratch.keep_only(mined.pairs, mined.groups)
-        pairs = mined.pairs.orderBy(mined.pair_order).select(*mined.pair_columns)
+        pairs, groups = work.scratch.keep_only(mined.pairs, mined.groups)
+        pairs = pairs.orderBy(mined.pair_order).select(*mined.pair_columns)
         results = "row", *mined.group_columns
-        groups = beside(frame, given.table, mined.groups, results, LATER_GROUP_COLUMNS)
+        groups = beside(frame, given.table, groups, results, LATER_GROUP_COLUMNS)
         return pairs if is_spark(frame) else as_pandas(pairs), groups, mined.search, metrics
 
 
@@ -87,13 +120,13 @@ def train(
     from paraspark.pipelines.train import default_method, train  # scikit-learn is slow to import.
 
     with workspace(frame, "train", options.cache) as work:
-        storage = Storage(work.spark)
+        storage = work.storage
         target = _model_target(output, storage, overwrite=overwrite) if output else None
         given = PairTable.of(as_table(frame, work), columns, labels, work.progress.warn)
         method = default_method(asked, work.progress, seed=options.seed)
         training = train(given, method, seed=options.seed, work=work)
         pairs = training.pairs.select("row", *given.table.names, *training.columns)
-        work.scratch.keep_only(pairs)
+        (pairs,) = work.scratch.keep_only(pairs)
         if target:
             store_model(training.model, target, storage)
         metrics = training.metrics(training.findings(given, pairs))

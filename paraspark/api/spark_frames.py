@@ -14,6 +14,7 @@ from paraspark.api.frames import SOURCE, header_of, is_spark, nested_kind, texts
 from paraspark.formats.header import numbered
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import Progress
+from paraspark.runtime.portable import from_arrow, to_arrow
 from paraspark.runtime.session import job_session, use_this_python
 from paraspark.steps.texts import ROW_BITS
 from paraspark.tables.table import Table
@@ -22,7 +23,8 @@ from paraspark.tables.table import Table
 @contextmanager
 def workspace(frame: Any, job: str, cache: str | None) -> Iterator[Workspace]:
     """On the DataFrame's session. For pandas, on the active one, or on one for this call."""
-    with nullcontext(frame.sparkSession) if is_spark(frame) else job_session(job) as spark:
+    session = nullcontext(frame.sparkSession) if is_spark(frame) else job_session(job, connect=True)
+    with session as spark:
         use_this_python(spark)
         work = Workspace.open(spark, Progress(), cache=cache, scratch=None)
         try:
@@ -33,16 +35,17 @@ def workspace(frame: Any, job: str, cache: str | None) -> Iterator[Workspace]:
 
 
 def as_table(frame: Any, work: Workspace, source: str = SOURCE) -> Table:
-    """Kept, since it is read often, and a sample or a limit need not give the same rows again."""
+    """Read once: a sample, a limit or a shuffle need not give the same rows in the same order."""
     if not is_spark(frame):
         names = header_of(frame).names
         columns = {column: _as_arrow(frame, column) for column in names}
-        rows = work.spark.createDataFrame(
-            pa.table({"row": pa.array(range(len(frame)), pa.int64()), **columns})
+        rows = from_arrow(
+            work.spark, pa.table({"row": pa.array(range(len(frame)), pa.int64()), **columns})
         )
         return Table(source, names, work.scratch.keep(rows), len(frame))
     names = numbered(frame.columns)
-    kept = work.scratch.keep(frame.toDF(*names).withColumn("row", F.monotonically_increasing_id()))
+    kept = frame.toDF(*names).withColumn("row", F.monotonically_increasing_id())
+    kept = work.scratch.checkpoint(kept)
     part = F.shiftright("row", ROW_BITS)
     sizes: dict[int, int] = dict(sorted(kept.groupBy(part).count().collect()))
     starts = [0, *accumulate(sizes.values())]
@@ -81,4 +84,4 @@ def beside(
 
 
 def as_pandas(rows: DataFrame) -> pd.DataFrame:
-    return rows.toArrow().to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+    return to_arrow(rows).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)

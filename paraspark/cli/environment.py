@@ -89,4 +89,7 @@ def _pack(path: Path, starter: str, packages: list[Distribution]) -> None:
 
 
 def _unowned(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    return entry.replace(uid=0, gid=0, uname="", gname="", mtime=int(entry.mtime), deep=False)
+    entry.uid = entry.gid = 0
+    entry.uname = entry.gname = ""
+    entry.mtime = int(entry.mtime)
+    return entry

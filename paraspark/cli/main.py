@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from paraspark import __version__
-from paraspark.cli import compare
+from paraspark.cli import compare, fetch
 from paraspark.cli.options import parse
 from paraspark.errors import UserError, quoted
 from paraspark.options import jobs
 from paraspark.progress import log
+from paraspark.spark_home import use_spark_home
 from paraspark.stopping import stopping_cleanly
 
 # Each job's options, and the package of the module that has its name and its `main`.
@@ -54,15 +55,19 @@ def run_job(job: str, arguments: Sequence[str]) -> int:
 def _start(job: str, arguments: Sequence[str]) -> None:
     if job == jobs.CompareCommand.name:
         return compare.main(arguments)
+    if job == jobs.FetchCommand.name:
+        return fetch.main(arguments)
     if job not in JOBS:
         raise UserError(f"There is no job {quoted(job)}.\n{_usage()}")
     command, package = JOBS[job]
     options = parse(command, arguments)
+    use_spark_home()
     importlib.import_module(f"paraspark.{package}.{job}").main(options)
 
 
 def _usage() -> str:
-    commands = [jobs.CompareCommand, *(command for command, _ in JOBS.values())]
+    commands: list[Any] = [jobs.CompareCommand, jobs.FetchCommand]
+    commands += (command for command, _ in JOBS.values())
     lines = (f"  {command.name.replace('_', '-'):<16}{command.__doc__}" for command in commands)
     return "\n".join(["usage: paraspark JOB [options]", *lines, "Each job has its own --help."])
 

@@ -14,6 +14,7 @@ from paraspark.errors import UserError
 from paraspark.java import without_notices
 from paraspark.options.values import values_of
 from paraspark.progress import log
+from paraspark.spark_home import spark_home
 from paraspark.stopping import stopping_cleanly
 
 UNPACKED = "paraspark-environment"
@@ -89,11 +90,12 @@ def main() -> NoReturn:
     log.setLevel(logging.INFO)
     try:
         with stopping_cleanly():
+            home = spark_home()
             arguments = with_environment(sys.argv[1:], os.environ)
     except UserError as error:
         log.error("Error: %s", error)
         sys.exit(2)
-    program = Path(sys.executable).with_name("spark-submit")
+    program = (home[0] / "bin" if home else Path(sys.executable).parent) / "spark-submit"
     with without_notices(shell=False):
         os.execv(program, [str(program), *arguments])
 

@@ -75,6 +75,17 @@ def as_sparks(kind: pa.DataType) -> pa.DataType:
     return with_leaves(kind, leaf)
 
 
+def in_delta(kind: pa.DataType) -> pa.DataType | None:
+    """The type in which Delta Lake holds the same values, if it has one."""
+    wider = {pa.uint64(): SPARKS_UINT64, pa.float16(): pa.float32(), pa.null(): pa.string()}
+
+    def leaf(kind: pa.DataType) -> pa.DataType:
+        is_instant = types.is_timestamp(kind) and kind.tz
+        return pa.timestamp(kind.unit, "UTC") if is_instant else wider.get(kind, kind)
+
+    return as_sparks(nearest) if is_sparks(nearest := with_leaves(kind, leaf)) else None
+
+
 def storable(kind: pa.DataType, *, decode: bool = True) -> pa.DataType:
     """One type for those that hold the same values in other ways."""
     return with_leaves(kind, _usual, decode=decode)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paraspark.digests import digest_of_folder
+from paraspark.fetched import Fetched
 from paraspark.home import home
 from paraspark.hub import MANIFEST, convert_once, download
 from paraspark.options.models import DEFAULT_JUDGE
@@ -33,11 +34,17 @@ class JudgeFiles:
         return {"name": self.name, "revision": self.revision, "width": width}
 
 
-def prepare_judge(name: str = DEFAULT_JUDGE, *, revision: str | None = None) -> JudgeFiles:
-    """Download the judge and convert it, unless that has been done."""
+def prepare_judge(
+    name: str = DEFAULT_JUDGE, *, revision: str | None = None, models: str | None = None
+) -> JudgeFiles:
+    """Download the judge and convert it, unless that has been done. With `models`, a judge of the
+    hub's comes from that folder alone."""
     source: Path | None = Path(name).expanduser().resolve()
     if source and source.is_dir():
         name, revision = str(source), digest_of_folder(source)
+    elif models:
+        revision = (fetched := Fetched.open(models)).revision("judge", name, revision)
+        return JudgeFiles(name, revision, fetched.part("judge", name, _key(revision)))
     elif revision or name == DEFAULT_JUDGE:
         source, revision = None, revision or DEFAULT_REVISION
     else:
@@ -46,8 +53,12 @@ def prepare_judge(name: str = DEFAULT_JUDGE, *, revision: str | None = None) -> 
     folder = convert_once(
         name,
         lambda: source or download(name, revision, role="judge"),
-        home("judges") / f"{revision[:40]}-v{CONVERSION_VERSION}",
+        home("judges") / _key(revision),
         converter="paraspark.judge.conversion",
         kind="entailment model that paraspark can run",
     )
     return JudgeFiles(name, revision, folder)
+
+
+def _key(revision: str) -> str:
+    return f"{revision[:40]}-v{CONVERSION_VERSION}"

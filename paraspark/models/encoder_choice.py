@@ -16,18 +16,25 @@ def choose_encoder(
         if trained:
             return _as_trained(trained, asked)
         name = asked.encoder or DEFAULT_ENCODER
-        return prepare_encoder(name, precision=asked.precision, device=asked.device)
+        return prepare_encoder(
+            name, precision=asked.precision, device=asked.device, models=asked.models
+        )
 
 
 def _as_trained(trained: dict[str, str], asked: EncoderOptions) -> EncoderFiles:
-    name, precision = trained["name"], trained["precision"]
-    needed = asked.precision or ("float32" if asked.device != "cpu" else precision)
-    if needed != precision:
-        option = f"--precision {needed}" if asked.precision else f"--device {asked.device}"
-        raise UserError(f"{option} conflicts with the model, which was trained in {precision}.")
+    """int8 runs only on CPU. On a GPU, the float32 vectors that it approximates stand in."""
+    name = trained["name"]
+    precision = trained["precision"] if asked.device == "cpu" else asked.precision or "float32"
+    if asked.precision not in (None, precision):
+        raise UserError(
+            f"--precision {asked.precision} conflicts with the model, which was trained in "
+            f"{precision}."
+        )
     conflict = UserError(
         f"--encoder {asked.encoder or name} conflicts with the model, which was trained with "
         f"{name} at revision {trained['revision'][:12]}."
+        + " To run it without the network, use `paraspark fetch` and --models."
+        * (name[0] != "/")
     )
     if asked.encoder and asked.encoder not in (name, name.split("/", 1)[-1]):
         if not Path(asked.encoder).is_dir():
@@ -36,8 +43,12 @@ def _as_trained(trained: dict[str, str], asked: EncoderOptions) -> EncoderFiles:
     if name.startswith("/") and not Path(name).is_dir():
         raise UserError(f"The model's encoder was in {name}. Say where it is now with --encoder.")
     encoder = prepare_encoder(
-        name, precision=precision, device=asked.device, revision=trained["revision"]
+        name,
+        precision=precision,
+        device=asked.device,
+        revision=trained["revision"],
+        models=asked.models,
     )
-    if encoder.describe() | {"name": trained["name"]} != trained:
+    if (encoder.revision, encoder.precision) != (trained["revision"], precision):
         raise conflict
     return encoder

@@ -49,7 +49,8 @@ def open_scorer(
         raise UserError(f"--effort {effort} conflicts with the model {name}, which has no judge.")
     encoder, judge = choose_encoder(asked.embedding, progress, model.encoder), None
     if trained_judge and effort != FAST:
-        judge = judge_of_model(trained_judge, progress, optional=not (asked.model or asked.effort))
+        optional, models = not (asked.model or asked.effort), asked.embedding.models
+        judge = judge_of_model(trained_judge, progress, optional=optional, models=models)
         effort = effort if judge else FAST
     threshold = (
         model.threshold_for(effort, mining=mining) if asked.threshold is None else asked.threshold

@@ -1,5 +1,6 @@
 """A model at work: two lists of texts in, a table out. Spark's UDFs call this too."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -44,6 +45,7 @@ class Scorer:
     name: str = ""
     effort: str = FAST
     judge: JudgeFiles | None = None
+    threads: int = os.cpu_count() or 1
 
     @classmethod
     def of(
@@ -82,7 +84,7 @@ class Scorer:
     def embed(self, texts: Sequence[str | None]) -> list[np.ndarray | None]:
         """A unit vector for each text that can be scored."""
         usable = list(dict.fromkeys(text for text in texts if text and status_of(text) == OK))
-        packed, _ = encode(list(map(self.rewrite or str, usable)), self.encoder)
+        packed, _ = encode(list(map(self.rewrite or str, usable)), self.encoder, self.threads)
         vectors = {text: unpack([vector])[0] for text, vector in zip(usable, packed, strict=True)}
         return [vectors.get(text or "") for text in texts]
 
@@ -91,7 +93,8 @@ class Scorer:
     ) -> pd.DataFrame:
         """A row of these `columns` for each pair: any of `TYPES`, or the model's features."""
         pairs = pd.DataFrame({"text1": texts1, "text2": texts2}, dtype=object)
-        hear = Hearing(self.judge, max(1, len(pairs) / PAIRS_AT_ONCE)) if self.judge else None
+        count = max(1, len(pairs) / PAIRS_AT_ONCE)
+        hear = Hearing(self.judge, count, self.threads) if self.judge else None
         parts = [self._score(part, columns, hear) for part in blocks(pairs, PAIRS_AT_ONCE)]
         return pd.concat(parts or [typed(pairs, columns)])
 
@@ -101,7 +104,7 @@ class Scorer:
         status = pd.Series(map(status_of, pairs["text1"], pairs["text2"]), pairs.index)
         usable = pairs[status == OK].map(self.rewrite or str)
         texts = list(dict.fromkeys([*usable["text1"], *usable["text2"]]))
-        facts = describe(texts, self.needs, self.encoder)
+        facts = describe(texts, self.needs, self.encoder, self.threads)
         described = usable
         for side in "12":
             described = described.join(facts.add_suffix(side), on=f"text{side}", how="inner")

@@ -22,7 +22,8 @@ BY_NAME_OR_PLACE = "a column's name, its position from 1, or a dotted name such 
 class InputOptions:
     input: str | None = option(
         None,
-        "file, folder, glob or Hadoop URI: CSV, TSV, JSON, Parquet, Arrow, xlsx or .txt",
+        "file, folder, glob or Hadoop URI: CSV, TSV, JSON, Parquet, Delta, Arrow, xlsx or .txt; "
+        "or table:NAME",
         "PATH",
     )
     dataset: str | None = option(
@@ -165,7 +166,7 @@ class OutputOptions:
         False, "do nothing if the output is finished, from the same input and settings"
     )
     output_format: str = option(
-        "parquet", "csv is for spreadsheets", choices=("parquet", "jsonl", "csv")
+        "parquet", "csv is for spreadsheets", choices=("parquet", "jsonl", "csv", "delta")
     )
     max_unscored: float = option(
         0.5, "fail if a larger share of the rows gets no score", "SHARE", type=float, between=(0, 1)

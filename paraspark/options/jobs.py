@@ -125,3 +125,13 @@ class CompareCommand:
 
     scoring: models.ModelOptions
     json: bool = option(False, "print JSON, for programs")
+
+
+@dataclass(frozen=True)
+class FetchCommand:
+    """Download and convert the models into a folder, for --models."""
+
+    name: ClassVar[str] = "fetch"
+
+    scoring: models.ModelOptions
+    judge: str | None = option(None, "also this entailment model, for train --judge", "NAME")

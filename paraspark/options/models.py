@@ -43,6 +43,9 @@ class EncoderOptions:
         None, "the encoder's arithmetic (default: int8 on CPU)", choices=("int8", "float32")
     )
     device: str = option("cpu", "where executors encode", choices=("cpu", "cuda"))
+    models: str | None = option(
+        None, "take the encoder and the judge from this folder of `paraspark fetch`", "DIR"
+    )
 
 
 @dataclass(frozen=True)

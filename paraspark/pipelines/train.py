@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -41,6 +42,7 @@ from paraspark.pipelines.judging import with_evidence
 from paraspark.pipelines.pair_findings import PairFindings
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import Progress
+from paraspark.runtime.portable import from_arrow, to_arrow
 from paraspark.steps.deciding import EncodedTexts, collect_features, with_results
 from paraspark.steps.texts import distinct_texts, with_edit
 from paraspark.tables.pairs import PairTable
@@ -102,7 +104,12 @@ def default_method(options: TrainingOptions, progress: Progress, *, seed: int) -
     judge, effort = None, options.effort or BALANCED
     if effort != FAST:
         optional = not (options.judge or options.effort)
-        judge = choose_judge(options.judge or DEFAULT_JUDGE, progress, optional=optional)
+        judge = choose_judge(
+            options.judge or DEFAULT_JUDGE,
+            progress,
+            optional=optional,
+            models=options.embedding.models,
+        )
     about = judge.describe() if judge else None
     goal = Goal(options.target_precision, options.target_recall)
     fit = partial(
@@ -139,7 +146,7 @@ def train(
     with progress.stage("make folds"):
         labelled = pairs.withColumn("truth", given.labels.targets["paraphrase"])
         labels, grouping = _labels_and_folds(labelled, method.limit, seed, progress.warn)
-        folds = work.spark.createDataFrame(labels[["row", "fold"]], "row bigint, fold int")
+        folds = from_arrow(work.spark, pa.table({name: labels[name] for name in ("row", "fold")}))
         pairs = pairs.join(work.scratch.keep(folds), on="row", how="left")
     encoder = choose_encoder(method.embedding, progress)
     scorer = on_executors(Scorer.of(encoder, recipe, mask=mask), work)
@@ -225,7 +232,7 @@ def _labels_and_folds(
         chosen = usable.select("row").orderBy(F.xxhash64("row", F.lit(seed)), "row").limit(limit)
         usable = usable.join(chosen, on="row", how="semi")
     ends = (identity(f"text{side}").alias(f"end{side}") for side in "12")
-    labelled = usable.select("row", "truth", *ends).toArrow().to_pandas().sort_values("row")
+    labelled = to_arrow(usable.select("row", "truth", *ends)).to_pandas().sort_values("row")
     check_classes(labelled["truth"].to_numpy())
     first, second = ([end.hex() for end in labelled[f"end{side}"]] for side in "12")
     folds = make_folds(first, second, seed=seed)

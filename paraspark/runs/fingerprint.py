@@ -10,10 +10,11 @@ from paraspark.models.judge_choice import FELL_BACK
 from paraspark.models.model import BUILT_IN
 from paraspark.options.jobs import TableJob
 from paraspark.options.values import options_of, values_of
-from paraspark.runtime.storage import Entry, Storage
+from paraspark.runtime.storage import Storage
+from paraspark.tables.sources import Source
 
 # These can change between two runs that give the same result.
-INCIDENTAL = ("output", "overwrite", "skip_finished", "cache", "trust_pickle")
+INCIDENTAL = ("output", "overwrite", "skip_finished", "cache", "trust_pickle", "models")
 # The only default model of the releases whose fingerprints don't hold the model.
 FIRST_MODEL = "builtin-1"
 
@@ -30,15 +31,15 @@ class Fingerprint:
 
     @classmethod
     def of(
-        cls, job: TableJob, files: Sequence[Entry], resolved: Mapping[str, Any], storage: Storage
+        cls, job: TableJob, sources: Sequence[Source], resolved: Mapping[str, Any], storage: Storage
     ) -> "Fingerprint":
-        """`files` are the input's."""
         values, options = values_of(job), options_of(job)
-        files = list(files)
+        files = [file for source in sources for file in source.files]
         for path in needed_paths(job, storage):
             entry = storage.entry(path)
             files += [entry] if entry and not entry.is_folder else storage.files(path)
         contents = [storage.fingerprint(file) for file in files]
+        contents += [source.digest for source in sources if source.digest]
         if (encoder := values.get("encoder")) and Path(encoder).is_dir():
             contents.append(digest_of_folder(Path(encoder)))
         chosen = {

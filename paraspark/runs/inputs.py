@@ -103,6 +103,7 @@ class Inputs:
             warn(f"Not tables, so not read: {listed(source.skipped, 5)}")
         table, rejected = reader.read(source)
         reader.remarks.tell(warn)
+        self.writer.check(table)
         if rejected is not None:
             self.writer.write(f"rejected{suffix}", rejected.orderBy("file", "line").coalesce(1))
             warn(f"{table.rejected:,} malformed row(s) were set aside in rejected{suffix}/.")

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pyspark.sql import SparkSession
@@ -25,6 +26,7 @@ from paraspark.runtime.probing import require_shared
 from paraspark.runtime.session import job_session
 from paraspark.runtime.storage import Storage, shown
 from paraspark.store.folder import holds
+from paraspark.tables.catalog import catalog_source, names_a_table
 from paraspark.tables.sources import Source, find_source
 from paraspark.tables.writer import Writer
 
@@ -53,10 +55,11 @@ def execute(
     with ExitStack() as stack:
         with progress.stage("start", f"paraspark {__version__}, {job.name}"):
             job = _with_output(with_input(job))
-            spark = stack.enter_context(job_session(job.name))
+            catalog = any(map(names_a_table, (job.source.input, against)))
+            spark = stack.enter_context(job_session(job.name, catalog=catalog))
             storage = Storage(spark)
             storage.omit_checksum_files()
-            sources = _sources(job, against, storage)
+            sources = _sources(job, against, spark, storage)
             output = OutputFolder(storage, str(job.target.output))
         files = [file for source in sources for file in source.files]
         held = [*(s.path for s in sources), *(f.path for f in files), *needed_paths(job, storage)]
@@ -65,7 +68,7 @@ def execute(
         )
         if store and output.path.startswith(f"{storage.qualify(store)}/"):
             raise UserError(f"--output {shown(output.path)} is inside the store. Put it beside it.")
-        fingerprint = Fingerprint.of(job, files, resolved, storage)
+        fingerprint = Fingerprint.of(job, sources, resolved, storage)
         is_done = partial(_is_done, output, job.target, fingerprint, partial(holds, storage, store))
         if not is_done():
             stack.enter_context(output.writing())
@@ -84,13 +87,18 @@ def _with_output(job: Job) -> Job:
     return replace(job, target=replace(job.target, output=output))
 
 
-def _sources(job: TableJob, against: str | None, storage: Storage) -> list[Source]:
-    source = find_source(storage, str(job.source.input), job.source.input_format)
+def _sources(
+    job: TableJob, against: str | None, spark: SparkSession, storage: Storage
+) -> list[Source]:
+    def find(given: str, *, overrules: bool) -> Source:
+        if names_a_table(given) and not Path(given).exists():
+            return catalog_source(spark, storage, given)
+        return find_source(storage, given, job.source.input_format, overrules=overrules)
+
+    source = find(str(job.source.input), overrules=True)
     if job.source.dataset:
         source = replace(source, name=f"--dataset {job.source.dataset}")
-    if not against:
-        return [source]
-    return [source, find_source(storage, against, job.source.input_format, overrules=False)]
+    return [source, find(against, overrules=False)] if against else [source]
 
 
 def _is_done(

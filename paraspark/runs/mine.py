@@ -17,7 +17,6 @@ from paraspark.runs.facts import Facts, count_rows, why_unscored
 from paraspark.runs.lifecycle import Run, execute
 from paraspark.runs.model_files import resolved_model, scorer_for
 from paraspark.runs.publishing import Outcome
-from paraspark.runtime.storage import Storage
 from paraspark.store.folder import Store
 from paraspark.store.options import Asked, remember, with_remembered
 from paraspark.tables.writer import in_row_order
@@ -42,10 +41,9 @@ def opened(asked: Asked, work: Workspace) -> Iterator[tuple[Asked, Store | None]
 
 
 def mining_scorer(asked: MineOptions, store: Store | None, work: Workspace) -> Scorer:
-    storage = Storage(work.spark)
-    scorer = scorer_for(asked.scoring, work.progress, storage, mining=not asked.seeks_leaks)
+    scorer = scorer_for(asked.scoring, work.progress, work.storage, mining=not asked.seeks_leaks)
     if store:
-        remember(store, asked, scorer, storage)
+        remember(store, asked, scorer, work.storage)
     return scorer
 
 

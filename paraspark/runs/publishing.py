@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
 
+import pyspark
+
 from paraspark import __version__
 from paraspark.progress import Progress, log, note
 from paraspark.report.page import Section, render
@@ -17,7 +19,6 @@ from paraspark.runtime.storage import Storage, shown
 
 FORMAT_VERSION = 1
 PACKAGES = (
-    "pyspark",
     "numpy",
     "pandas",
     "scikit-learn",
@@ -80,4 +81,4 @@ def _versions() -> dict[str, str]:
     for package in PACKAGES:
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
-    return versions
+    return versions | {"pyspark": pyspark.__version__}  # $SPARK_HOME's need not be pip's.

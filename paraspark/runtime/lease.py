@@ -15,14 +15,15 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from py4j.protocol import Py4JError
 
 from paraspark.errors import UserError
-from paraspark.runtime.storage import Entry, Storage, shown
+from paraspark.progress import note
+from paraspark.runtime.storage import FAULTS, Entry, Storage, shown
 
 RENEW_SECONDS = 15
 EXPIRY_SECONDS = 120
 ATTEMPTS = 4
+POLL_SECONDS = 1
 
 
 class Lease:
@@ -35,20 +36,20 @@ class Lease:
         self._renewer = threading.Thread(target=self._renew, daemon=True)
 
     def acquire(self) -> None:
+        """Fails if another run is at work. Waits for the hold of one that was killed to lapse."""
         for _ in range(ATTEMPTS):
             try:
                 self._write()
-                if not self._others_alive():
+                if not (others := self._others_alive()):
                     self._renewer.start()
                     return
             finally:
                 if not self._renewer.is_alive():
                     self._storage.delete(self._path)
             time.sleep(random.uniform(0.05, 0.5))
-        raise UserError(
-            f"Another run is writing to {shown(self._guarded)}. Wait for it to end. If it was "
-            f"killed on another machine, its hold lapses within {EXPIRY_SECONDS} seconds."
-        )
+            if not all(self._lapses(lease, seconds) for lease, seconds in others.items()):
+                break
+        raise UserError(f"Another run is writing to {shown(self._guarded)}. Wait for it to end.")
 
     def confirm(self) -> None:
         """Raise if this run stalled for so long that another took its place."""
@@ -67,31 +68,47 @@ class Lease:
 
     def _renew(self) -> None:
         while not self._released.wait(RENEW_SECONDS):
-            with suppress(Py4JError):  # A passing fault: the next renewal is still in time.
+            with suppress(*FAULTS):  # A passing fault: the next renewal is still in time.
                 if self._storage.entry(self._path):
                     self._write()
 
-    def _others_alive(self) -> bool:
-        """Also clears away the leases of the dead."""
-        entries = self._storage.children(self._folder)
+    def _others_alive(self) -> dict[Entry, float]:
+        """Their leases, and the seconds that each has left. Clears away those of the dead."""
+        leases = [e for e in self._storage.children(self._folder) if e.name.startswith("lease-")]
         # The file system's clock, not this machine's, stamps the leases.
-        now = max(entry.modified for entry in entries)
-        others = [e for e in entries if e.name.startswith("lease-") and e.path != self._path]
-        dead = [e for e in others if now - e.modified > EXPIRY_SECONDS or self._has_ended(e)]
-        for lease in dead:
+        now = max((lease.modified for lease in leases), default=0)
+        left = {e: e.modified + EXPIRY_SECONDS - now for e in leases if e.path != self._path}
+        for lease in [e for e in left if left[e] < 0 or self._is_running(e) is False]:
             self._storage.delete(lease.path)
-        return len(dead) < len(others)
+            del left[lease]
+        return left
 
-    def _has_ended(self, lease: Entry) -> bool:
+    def _lapses(self, lease: Entry, seconds: float) -> bool:
+        """Whether it goes, or is not renewed for so long. Only time tells on another machine."""
+        if self._is_running(lease):
+            return False
+        deadline = time.monotonic() + seconds + POLL_SECONDS  # S3's times are in whole seconds.
+        if self._storage.entry(lease.path):
+            held = shown(self._guarded)
+            note(f"A run on another machine holds {held}. If it was killed, that soon lapses.")
+        while (now := self._storage.entry(lease.path)) and time.monotonic() < deadline:
+            if now.modified > lease.modified + POLL_SECONDS:
+                return False
+            time.sleep(POLL_SECONDS)
+        return True
+
+    def _is_running(self, lease: Entry) -> bool | None:
+        """None if that can't be told from here."""
         try:
             holder = json.loads(self._storage.read_text(lease.path))
-        except (OSError, ValueError, Py4JError):
-            return False  # It is being renewed or released at this moment.
+        except (ValueError, *FAULTS):
+            return None  # It is being renewed or released at this moment.
+        if holder["machine"] != _machine():
+            return None
         try:
-            here = holder["machine"] == _machine()
-            return here and psutil.Process(holder["pid"]).status() == psutil.STATUS_ZOMBIE
+            return psutil.Process(holder["pid"]).status() != psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
-            return True
+            return False
 
 
 def _machine() -> str:

@@ -5,13 +5,14 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from py4j.protocol import Py4JError, Py4JJavaError
 
 from paraspark.errors import UserError, listed
 from paraspark.runtime.lease import Lease
-from paraspark.runtime.storage import Storage, java_reason, name_of, real_path, shown
+from paraspark.runtime.storage import Storage, name_of, real_path, reason_of, shown
 from paraspark.stopping import on_stop, uninterrupted
 
 RUN_FILE = "run.json"
@@ -55,7 +56,7 @@ class OutputFolder:
             try:
                 self._lease.acquire()
             except Py4JJavaError as error:
-                reason = java_reason(error)
+                reason = reason_of(error)
                 raise UserError(f"--output {shown(self.path)} can't be written: {reason}") from None
             try:
                 self._clear_staging()
@@ -85,10 +86,12 @@ class OutputFolder:
         storage.delete(f"{self.path}/{RUN_FILE}")
         for name in old:
             storage.delete(f"{self.path}/{name}")
-        for folder in {name.split("/")[0] for name in old if "/" in name}:
+        folders = {str(folder) for name in old for folder in PurePosixPath(name).parents[:-1]}
+        for folder in sorted(folders, reverse=True):
             storage.delete_if_empty(f"{self.path}/{folder}")
         self._claim(new)
-        for name in [*new, RUN_FILE]:
+        # A Delta table's log comes after the files that it names.
+        for name in [*sorted(new, key=lambda name: "/_" in name), RUN_FILE]:
             storage.move_file(f"{self.draft}/{name}", f"{self.path}/{name}")
 
     def _claim(self, names: list[str]) -> None:

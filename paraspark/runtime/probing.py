@@ -1,12 +1,14 @@
 """Finding out what executors lack, before the costly work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 from pyspark.sql import SparkSession
 
 from paraspark.errors import UserError
+from paraspark.runtime.capacity import parallelism
 from paraspark.runtime.session import is_local
 from paraspark.runtime.storage import shown
 
@@ -15,10 +17,13 @@ def require_on_executors(
     spark: SparkSession, problem: Callable[[], str | None], *, once: bool = False
 ) -> None:
     """Raise the first problem found by a task on each core, or by a single task."""
-    tasks = 1 if once else spark.sparkContext.defaultParallelism
-    problems = (
-        spark.sparkContext.parallelize(range(tasks), tasks).map(lambda _: problem()).collect()
-    )
+    tasks = 1 if once else parallelism(spark)
+
+    def probe(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        return (pd.DataFrame({"problem": [problem() or ""]}) for _ in batches)
+
+    probed = spark.range(0, tasks, 1, tasks).mapInPandas(probe, "problem string")
+    problems = [message for (message,) in probed.collect()]
     for message in filter(None, problems):
         raise UserError(f"On an executor: {message}")
 

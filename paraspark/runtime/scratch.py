@@ -11,6 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from paraspark.progress import note
+from paraspark.runtime.portable import is_connect, is_spark_3
 from paraspark.runtime.session import is_local
 from paraspark.runtime.storage import Storage, literal
 
@@ -38,30 +39,42 @@ class Scratch:
         self._persisted: list[DataFrame] = []
 
     def keep(self, rows: DataFrame) -> DataFrame:
+        if self._folder is None and is_connect(rows.sparkSession):
+            return self.checkpoint(rows)  # Each request would carry the whole plan so far.
         if self._folder is None:
             self._persisted.append(rows)
             return rows.persist(StorageLevel.DISK_ONLY)
         return write_and_reopen(rows, self._new_path())
 
     def checkpoint(self, rows: DataFrame) -> DataFrame:
-        """For a loop, whose plans would otherwise grow with each round in a notebook."""
-        if self._folder is None:
-            return rows.localCheckpoint(storageLevel=StorageLevel.DISK_ONLY)
-        return self.keep(rows)
+        """Kept, and never computed again: for a loop, whose plans would otherwise grow with each
+        round, and for rows that might come out differently. In a notebook on a cluster, two
+        executors hold each. If both are lost, reading them fails."""
+        if self._folder is not None:
+            return self.keep(rows)
+        local = is_local(rows.sparkSession)
+        if not is_spark_3():
+            level = StorageLevel.DISK_ONLY if local else StorageLevel.DISK_ONLY_2
+            return rows.localCheckpoint(storageLevel=level)
+        kept = rows.localCheckpoint()
+        if not local:
+            self._persisted.append(kept.persist(StorageLevel.DISK_ONLY_2))
+            kept.count()
+        return kept
 
-    def keep_only(self, *results: DataFrame) -> None:
+    def keep_only(self, *results: DataFrame) -> list[DataFrame]:
         """In a notebook: compute and keep these, then free all that they were made from."""
-        earlier = [*self._persisted]
-        for rows in results:
-            self.keep(rows).count()
+        earlier, self._persisted = self._persisted, []
+        kept = [self.checkpoint(rows) for rows in results]
         for rows in reversed(earlier):
             rows.unpersist()
+        return kept
 
     def stream(self, rows: DataFrame) -> Iterator[dict[str, Any]]:
         """Compute the rows in parallel, then hand them to the driver in order."""
         if self._folder is None:
-            self.keep(rows).count()
-            return (row.asDict() for row in rows.toLocalIterator())
+            (kept := self.keep(rows)).count()
+            return (row.asDict() for row in kept.toLocalIterator())
         write_and_reopen(rows, path := self._new_path())
         return stored_rows(self._storage, path)
 

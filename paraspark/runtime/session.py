@@ -8,11 +8,15 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+import pyspark
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
+from paraspark.errors import UserError
 from paraspark.java import check_java, without_notices
+from paraspark.runtime.portable import is_connect, is_spark_3
 from paraspark.runtime.signals import end_own_java, forwarding_to_python, halt
+from paraspark.spark_home import release_of, require_supported, use_spark_home
 from paraspark.stopping import Phase, handle_signals, on_stop, uninterrupted
 
 LOCAL_MASTER = r"local(?:\[(\*|\d+)(?:,\s*\d+)?\])?"
@@ -30,6 +34,21 @@ DEFAULTS = {
     # Other libraries read Spark's INT96 without its zone, and wrongly past the year 2261.
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
 }
+SPARK_3_DEFAULTS = {
+    # It has no limit on a batch's bytes.
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "1000",
+    # It would refuse dates before 1582, which later versions carry as they are.
+    **{
+        f"spark.sql.parquet.{kind}RebaseModeIn{way}": "CORRECTED"
+        for kind in ("datetime", "int96")
+        for way in ("Read", "Write")
+    },
+}
+DEFAULTS |= SPARK_3_DEFAULTS if is_spark_3() else {}
+NEEDS_CLASSIC = (
+    "{} needs a classic Spark session, and this one is Spark Connect. Run it with spark-submit, "
+    "without --remote or SPARK_REMOTE. Over Connect, call score, embed, mine or train in Python."
+)
 LOCAL_DEFAULTS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -38,37 +57,56 @@ LOCAL_DEFAULTS = {
 
 
 @contextmanager
-def job_session(job: str) -> Iterator[SparkSession]:
-    """A session that ends with the job, or the one that this process already has."""
-    if active := SparkSession.getActiveSession():
-        yield active
+def job_session(
+    job: str, *, catalog: bool = False, connect: bool = False
+) -> Iterator[SparkSession]:
+    """A session that ends with the job, or the one that this process already has. With `catalog`
+    it reaches the metastore. With `connect` it may be Spark Connect's."""
+    active = SparkSession.getActiveSession()
+    is_remote = is_connect(active) if active else "SPARK_REMOTE" in os.environ
+    if is_remote and not connect:
+        raise UserError(NEEDS_CLASSIC.format(job))
+    if active or is_remote:
+        yield active or SparkSession.builder.getOrCreate()
         return
+    require_supported(pyspark.__version__, "This")
     with ExitStack() as stack:
         stack.enter_context(on_stop(end_own_java, Phase.LEAVE))
         _connect_to_java()
         jvm: Any = SparkContext._jvm
         stack.enter_context(on_stop(partial(halt, jvm), Phase.HALT))
         stack.enter_context(forwarding_to_python(jvm, handle_signals()))
-        spark = _start(job, jvm)
+        spark = _start(job, jvm, catalog=catalog)
         handle_signals()  # pyspark has put in its own.
         stack.callback(spark.stop)
         yield spark
 
 
+def check_version(spark: SparkSession) -> None:
+    require_supported(version := spark.version, "This session")
+    if is_connect(spark) and (is_spark_3() or release_of(version) < (4, 0)):
+        raise UserError("Over Spark Connect, paraspark needs Spark 4 on the server and the client.")
+
+
 def is_local(spark: SparkSession) -> bool:
-    return bool(re.fullmatch(LOCAL_MASTER, spark.sparkContext.master or ""))
+    """Whether executors are this machine's. A Connect server's need not be, whatever its master."""
+    return not is_connect(spark) and bool(
+        re.fullmatch(LOCAL_MASTER, spark.sparkContext.master or "")
+    )
 
 
 def use_this_python(spark: SparkSession) -> None:
     """Workers on this machine would run `python3` from PATH, which may lack the packages."""
-    chosen = os.environ.get("PYSPARK_PYTHON") or spark.conf.get("spark.pyspark.python", None)
-    if is_local(spark) and not chosen:
+    if is_local(spark) and not (
+        os.environ.get("PYSPARK_PYTHON") or spark.conf.get("spark.pyspark.python", None)
+    ):
         spark.sparkContext.pythonExec = sys.executable
 
 
 def _connect_to_java() -> None:
     with ExitStack() as stack:
         if "PYSPARK_GATEWAY_PORT" not in os.environ and not SparkContext._gateway:
+            use_spark_home()
             check_java()  # No spark-submit has started a JVM for us.
             arguments = "--conf spark.ui.showConsoleProgress=false pyspark-shell"
             os.environ.setdefault("PYSPARK_SUBMIT_ARGS", arguments)
@@ -77,9 +115,9 @@ def _connect_to_java() -> None:
         SparkContext._ensure_initialized()
 
 
-def _start(job: str, jvm: Any) -> SparkSession:
+def _start(job: str, jvm: Any, *, catalog: bool) -> SparkSession:
     conf = SparkConf()  # With a JVM, it shows the user's settings.
-    defaults = dict(DEFAULTS)
+    defaults = DEFAULTS | ({"spark.sql.catalogImplementation": "hive"} if catalog else {})
     if local := re.fullmatch(LOCAL_MASTER, conf.get("spark.master", "")):
         cores = (os.cpu_count() or 1) if local[1] == "*" else int(local[1] or 1)
         defaults |= LOCAL_DEFAULTS | {"spark.sql.shuffle.partitions": str(4 * cores)}

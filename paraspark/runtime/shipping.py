@@ -1,23 +1,39 @@
 """Code and models reach executors through Spark, never from a shared disk or the network."""
 
+import hashlib
+import pickle
 import shutil
+import sys
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
 from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
 import paraspark
 from paraspark.digests import files_in
+from paraspark.runtime.portable import is_connect
 from paraspark.runtime.session import is_local
-from paraspark.temporary import PREFIX, claim, clear_abandoned_folders, is_abandoned
+from paraspark.temporary import (
+    PREFIX,
+    claim,
+    clear_abandoned_folders,
+    is_abandoned,
+    temporary_folder,
+)
 
 OUTBOX = f"{PREFIX}outbox"
+CODE = f"{PREFIX}code.zip"
 _claims: list[object] = []  # Held until the process ends.
+_uploaded: WeakKeyDictionary[SparkSession, set[str]] = WeakKeyDictionary()
+
+Value = TypeVar("Value", covariant=True)
 
 
 @dataclass(frozen=True)
@@ -32,11 +48,41 @@ class ShippedFolder:
         return self.local or Path(SparkFiles.get(self.name))
 
 
+class Shared(Protocol[Value]):
+    @property
+    def value(self) -> Value: ...
+
+
+@dataclass(frozen=True)
+class _Uploaded(Generic[Value]):
+    folder: ShippedFolder
+
+    @property
+    def value(self) -> Value:
+        return _unpickled(self.folder.path() / "value")
+
+
+@lru_cache(maxsize=4)
+def _unpickled(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())
+
+
+def share(spark: SparkSession, value: Value) -> Shared[Value]:  # type: ignore[misc]
+    """Send a value once to each executor. Spark Connect has no broadcast variables."""
+    if not is_connect(spark):
+        return spark.sparkContext.broadcast(value)
+    with temporary_folder() as folder:
+        (folder / "value").write_bytes(pickled := pickle.dumps(value))
+        return _Uploaded(ship_folder(spark, folder, key=hashlib.sha256(pickled).hexdigest()[:24]))
+
+
 def ship_code(spark: SparkSession) -> None:
     package = Path(paraspark.__file__).parent
     needed = (f for f in files_in(package) if f.suffix == ".py" or f.parts[0] == "frozen")
     sources = (Path(package.name, file) for file in needed)
-    if archive := _pack_once("paraspark-code.zip", package.parent, sources):
+    if is_connect(spark):
+        _upload(spark, CODE, package.parent, sources)
+    elif archive := _pack_once(CODE, package.parent, sources):
         spark.sparkContext.addPyFile(str(archive))
 
 
@@ -45,10 +91,22 @@ def ship_folder(spark: SparkSession, folder: Path, *, key: str) -> ShippedFolder
     name = f"paraspark-{key}.zip"
     if is_local(spark):
         return ShippedFolder(name, folder)
-    if archive := _pack_once(name, folder, files_in(folder)):
+    if is_connect(spark):
+        _upload(spark, name, folder, files_in(folder))
+    elif archive := _pack_once(name, folder, files_in(folder)):
         spark.sparkContext.addArchive(str(archive))
         _delete_spare_copies(spark)
     return ShippedFolder(name)
+
+
+def _upload(spark: SparkSession, name: str, root: Path, files: Iterable[Path]) -> None:
+    """Over Spark Connect, once for each session."""
+    if name not in (names := _uploaded.setdefault(spark, set())):
+        with temporary_folder() as folder:
+            archive = str(_pack(folder / name, root, files))
+            spark.addArtifacts(archive, pyfile=name == CODE, archive=name != CODE)
+        sys.path[:] = (path for path in sys.path if path != archive)  # The client adds it here too.
+        names.add(name)
 
 
 def _delete_spare_copies(spark: SparkSession) -> None:
@@ -61,10 +119,12 @@ def _delete_spare_copies(spark: SparkSession) -> None:
             copy.unlink()
 
 
-def clear_after_dead_runs() -> None:
+def clear_after_dead_runs(spark: SparkSession) -> None:
     """A killed Java leaves its temporary folder, with copies of all that was shipped. Only
     paraspark's files go: that Java may have been a notebook's, which has others there."""
     clear_abandoned_folders()
+    if is_connect(spark):
+        return
     beside = Path(SparkFiles.getRootDirectory()).parent.parent
     for outbox in filter(is_abandoned, list(beside.glob(f"spark-*/userFiles-*/{OUTBOX}"))):
         copies = outbox.parent.parent.glob(f"*/{PREFIX}*")
@@ -82,8 +142,11 @@ def _pack_once(name: str, root: Path, files: Iterable[Path]) -> Path | None:
     if not archive.parent.exists():
         archive.parent.mkdir()
         _claims.append(claim(archive.parent))
-    draft = archive.with_suffix(".draft")
-    with zipfile.ZipFile(draft, "w", strict_timestamps=False) as packed:
+    return _pack(archive.with_suffix(".draft"), root, files).rename(archive)
+
+
+def _pack(archive: Path, root: Path, files: Iterable[Path]) -> Path:
+    with zipfile.ZipFile(archive, "w", strict_timestamps=False) as packed:
         for file in files:
             packed.write(root / file, file.as_posix())
-    return draft.rename(archive)
+    return archive

@@ -8,12 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.sql import SparkSession
 
 from paraspark.digests import digest_of_file
 from paraspark.errors import UserError
 from paraspark.temporary import temporary_folder
+
+URI = re.compile(r"[A-Za-z][\w+.-]*:/")
+# What a file system says when it refuses, and also what is raised when Java is gone.
+REFUSALS = (Py4JJavaError, OSError)
+FAULTS = (Py4JError, OSError)
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,10 @@ def literal(path: str) -> str:
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
 
-def java_reason(error: Py4JJavaError) -> str:
-    """The first line of the innermost Java message."""
+def reason_of(error: Exception) -> str:
+    """The first line of the innermost message."""
+    if not isinstance(error, Py4JJavaError):
+        return getattr(error, "strerror", None) or str(error).splitlines()[0]
     cause = error.java_exception
     while cause.getCause() is not None:
         cause = cause.getCause()
@@ -61,6 +68,7 @@ class Storage:
     def __init__(self, spark: SparkSession) -> None:
         jvm: Any = spark._jvm
         self._new_path = jvm.org.apache.hadoop.fs.Path
+        self._to_the_end = jvm.org.apache.hadoop.io.IOUtils.readFullyToByteArray
         self._conf = spark._jsparkSession.sessionState().newHadoopConf()
 
     def _open(self, path: str) -> tuple[Any, Any]:
@@ -69,7 +77,7 @@ class Storage:
 
     def qualify(self, path: str) -> str:
         """The full URI of a path that a user gave."""
-        if not re.match(r"[A-Za-z][\w+.-]*:/", path):
+        if not URI.match(path):
             path = str(Path(path).expanduser())
             path = path if path.startswith("/") else f"./{path}"  # A colon is then no scheme.
         try:
@@ -79,7 +87,7 @@ class Storage:
                 # A server that is down or forbids it says so now.
                 system.listStatusIterator(hadoop_path)
         except Py4JJavaError as error:
-            raise UserError(f"{path} can't be opened: {java_reason(error)}") from None
+            raise UserError(f"{path} can't be opened: {reason_of(error)}") from None
         local = self._local(qualified)
         return real_path(qualified) if local and local.is_dir() else qualified
 
@@ -129,7 +137,7 @@ class Storage:
         try:
             statuses = system.globStatus(hadoop_path) or []
         except Py4JJavaError as error:
-            raise UserError(f"{shown(pattern)} can't be listed: {java_reason(error)}") from None
+            raise UserError(f"{shown(pattern)} can't be listed: {reason_of(error)}") from None
         return sorted(map(self._entry, statuses), key=lambda entry: entry.path)
 
     def make_folder(self, path: str) -> bool:
@@ -179,7 +187,7 @@ class Storage:
         stream = system.open(hadoop_path)
         try:
             stream.seek(file.size - count)
-            return bytes(stream.readNBytes(count))
+            return bytes(self._to_the_end(stream))
         finally:
             stream.close()
 

@@ -13,10 +13,10 @@ import re
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
 
-from py4j.protocol import Py4JJavaError
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -24,12 +24,13 @@ from paraspark.errors import UserError
 from paraspark.progress import note
 from paraspark.runtime.probing import require_shared
 from paraspark.runtime.scratch import Scratch, write_and_reopen
-from paraspark.runtime.storage import Entry, Storage, java_reason, literal, shown
-from paraspark.steps.texts import balanced
+from paraspark.runtime.storage import REFUSALS, Entry, Storage, literal, reason_of, shown
+from paraspark.steps.texts import TEXTS_PER_TASK, balanced
 from paraspark.stopping import on_stop
 
 FORMAT = "v1"
 FINISHED = "_finished"
+USED = "_used"
 KINDS = ("embeddings", "translations", "verdicts")
 SEGMENT = re.compile(r"\d{8}T\d{6}-[0-9a-f]{12}")
 DAY_SECONDS = 86_400
@@ -62,9 +63,9 @@ class TextCache:
         try:
             self.storage.write_text(probe, "")
             require_shared(spark, [probe])
-        except Py4JJavaError as error:
+        except REFUSALS as error:
             root = shown(str(self.root))
-            raise UserError(f"--cache {root} can't be written: {java_reason(error)}") from None
+            raise UserError(f"--cache {root} can't be written: {reason_of(error)}") from None
         finally:
             self.storage.delete(probe)
 
@@ -77,6 +78,7 @@ class TextCache:
         maker: str,
         columns: str,
         chunk: int,
+        per_task: int = TEXTS_PER_TASK,
         watch: Watch | None = None,
     ) -> CacheHits:
         """Results for the distinct `key` and `text` of `texts`.
@@ -99,7 +101,7 @@ class TextCache:
         parts = [texts.sparkSession.createDataFrame([], f"key binary, {columns}")]
         if stored is not None and counts:
             for segment in counts:
-                self.storage.touch(f"{folder}/{segment}/{FINISHED}")
+                self._mark_used(f"{folder}/{segment}")
             hits = texts.select("key", "segment").dropna()
             parts = [stored.join(hits, on=["key", "segment"], how="semi").drop("segment")]
             note(f"{sum(counts.values()):,} from the cache, {missing:,} new")
@@ -108,7 +110,7 @@ class TextCache:
         tell = watch(new) if watch and missing else None
         for number in range(chunks):
             share = new.where(F.pmod(F.xxhash64("key"), F.lit(chunks)) == number)
-            results = compute(balanced(share, math.ceil(missing / chunks)))
+            results = compute(balanced(share, math.ceil(missing / chunks), per_task))
             parts.append(
                 self._append(results, folder) if self.root else self._kept(results, now=bool(tell))
             )
@@ -116,8 +118,16 @@ class TextCache:
                 tell(missing * (number + 1) // chunks)
         used = parts if counts or not missing else parts[1:]
         return CacheHits(
-            reduce(DataFrame.unionByName, used), missing + sum(counts.values()), missing
+            reduce(lambda a, b: a.unionByName(b), used), missing + sum(counts.values()), missing
         )
+
+    def _mark_used(self, segment: str) -> None:
+        """Where a file's time can't be set, as on S3, a new file tells it."""
+        before = self.storage.entry(marker := f"{segment}/{FINISHED}")
+        self.storage.touch(marker)
+        if before and self.storage.entry(marker) == before:
+            with suppress(*REFUSALS):
+                self.storage.write_text(f"{segment}/{USED}", "")
 
     def _kept(self, results: DataFrame, *, now: bool) -> DataFrame:
         kept = self.scratch.keep(results)
@@ -159,8 +169,9 @@ def prune(storage: Storage, root: str, *, unused_seconds: float) -> tuple[int, i
             if not (segment.is_folder and SEGMENT.fullmatch(segment.name)):
                 continue
             files = storage.files(segment.path)
-            marker = [file for file in files if file.name == FINISHED]
-            idle = time.time() - max(entry.modified for entry in marker or [segment, *files])
+            marker = [file for file in files if file.name in (FINISHED, USED)]
+            # On S3, a folder's time is always now.
+            idle = time.time() - max(entry.modified for entry in marker or files or [segment])
             if idle >= max(unused_seconds, 0 if marker else ABANDONED_SECONDS):
                 storage.delete(f"{segment.path}/{FINISHED}")  # First, so that no half is read.
                 storage.delete(segment.path)

@@ -10,8 +10,10 @@ from pyspark.sql import functions as F
 
 from paraspark.frozen.v1.features import Features, Featurizer, Tables
 from paraspark.models.scorer import TYPES, Scorer, blocks, typed
+from paraspark.runtime.capacity import tasks_for
 from paraspark.runtime.scratch import Scratch
-from paraspark.steps.texts import tasks_for, with_sides
+from paraspark.runtime.shipping import share
+from paraspark.steps.texts import with_sides
 from paraspark.text.status import OK, TRANSLATION_FAILED
 
 PAIRS_PER_TASK = 100_000
@@ -46,7 +48,7 @@ def with_results(
 
     With several scorers, `fold` picks one, and the last takes the pairs that have none.
     """
-    shared = pairs.sparkSession.sparkContext.broadcast(scorers)
+    shared = share(pairs.sparkSession, scorers)
     added = [name for name in columns if name != "status"]
 
     @F.pandas_udf(", ".join(f"{name} {TYPES.get(name, 'float')}" for name in added))  # type: ignore[call-overload]
@@ -70,7 +72,7 @@ def collect_features(
 
     The caller bounds the pairs. They come through files, past the JVM's small heap.
     """
-    shared = pairs.sparkSession.sparkContext.broadcast(tables)
+    shared = share(pairs.sparkSession, tables)
 
     def featurize(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for block in (block for batch in batches for block in blocks(batch)):

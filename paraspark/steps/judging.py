@@ -12,10 +12,11 @@ from paraspark.judge.files import JudgeFiles
 from paraspark.judge.network import load_network
 from paraspark.judge.pace import Pace
 from paraspark.models.scorer import Scorer
+from paraspark.runtime.capacity import cores, possible_cores, threads_per_task
 from paraspark.runtime.shipping import ship_folder
 from paraspark.steps.cache import CacheHits, TextCache
 from paraspark.steps.deciding import with_results
-from paraspark.steps.texts import cores, key_of, threads_per_task
+from paraspark.steps.texts import key_of
 
 CHUNK_PER_CORE = 400
 MOST_CHUNKS = 100
@@ -43,7 +44,8 @@ def with_verdict(
         kind="verdicts",
         maker=judge.key,
         columns="verdict binary",
-        chunk=max(CHUNK_PER_CORE * cores(pairs), math.ceil(asked.count() / MOST_CHUNKS)),
+        chunk=max(CHUNK_PER_CORE * possible_cores(pairs), math.ceil(asked.count() / MOST_CHUNKS)),
+        per_task=CHUNK_PER_CORE,
         watch=_pace,
     )
     verdicts = asked.join(hits.rows, on="key", how="inner").select("pair", "verdict")
@@ -52,12 +54,12 @@ def with_verdict(
 
 def _pace(questions: DataFrame) -> Pace:
     ((count, characters),) = questions.agg(F.count("*"), F.sum(F.length("text"))).collect()
-    return Pace(count, characters, cores(questions) * threads_per_task(questions))
+    return Pace(count, characters, cores(questions) * threads_per_task(questions.sparkSession))
 
 
 def _judged(questions: DataFrame, *, judge: JudgeFiles) -> DataFrame:
     folder = ship_folder(questions.sparkSession, judge.folder, key=judge.key)
-    threads = threads_per_task(questions)
+    threads = threads_per_task(questions.sparkSession)
 
     def read(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for batch in batches:

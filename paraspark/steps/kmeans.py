@@ -1,7 +1,7 @@
-"""MLlib's K-means, made repeatable and started well.
+"""K-means, made repeatable and started well.
 
 MLlib's own starting centres change with the partitioning and end in worse clusters, so they come
-from scikit-learn's greedy k-means++. Only the RDD API accepts them.
+from scikit-learn's greedy k-means++. Only the RDD API accepts them, and Spark Connect has none.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.frozen.v1.packing import unpack
+from paraspark.runtime.shipping import share
 
 SEEDING_SAMPLE = 20_000
 MAX_ITERATIONS = 100
@@ -26,12 +27,9 @@ def _on_grid(packed: list[bytes]) -> Matrix:
     return np.round(unpack(packed).astype(np.float64) * 2**24) / 2**24
 
 
-def fit_centres(
-    points: DataFrame, *, k: int, seed: int, iterations: int = MAX_ITERATIONS
-) -> Matrix:
+def starting_centres(points: DataFrame, *, k: int, seed: int) -> Matrix:
     """At most k centres for the packed `vector`s: fewer if there are fewer different points."""
-    from pyspark.mllib.clustering import KMeans, KMeansModel  # Both are slow to import.
-    from sklearn.cluster import kmeans_plusplus
+    from sklearn.cluster import kmeans_plusplus  # Slow to import.
 
     counted = points.groupBy("vector").count()
     sample = counted.orderBy(F.xxhash64("vector", F.lit(seed)), "vector").head(SEEDING_SAMPLE)
@@ -42,15 +40,31 @@ def fit_centres(
         sample_weight=np.array(copies, dtype=float),
         random_state=seed,
     )
+    return starts
+
+
+def refined_centres(starts: Matrix, sample: NDArray[np.floating], iterations: int) -> Matrix:
+    """On the driver, from a sample that it holds anyway."""
+    from sklearn.cluster import KMeans
+
+    fitting = KMeans(len(starts), init=starts, n_init=1, max_iter=iterations, tol=0)
+    return fitting.fit(sample.astype(np.float64)).cluster_centers_
+
+
+def fit_centres(points: DataFrame, *, k: int, seed: int) -> Matrix:
+    """With MLlib, from all the points."""
+    from pyspark.mllib.clustering import KMeans, KMeansModel
+
+    starts = starting_centres(points, k=k, seed=seed)
     rows = points.select("vector").rdd.map(lambda row: _on_grid([row[0]])[0])
     start = KMeansModel(list(starts))
-    model = KMeans.train(rows, len(starts), maxIterations=iterations, initialModel=start)
+    model = KMeans.train(rows, len(starts), maxIterations=MAX_ITERATIONS, initialModel=start)
     return np.array(model.clusterCenters)
 
 
 def with_cluster(points: DataFrame, centres: Matrix) -> DataFrame:
     """Add `cluster`, the centre nearest to `vector`, and `error`, the squared distance to it."""
-    shared = points.sparkSession.sparkContext.broadcast(centres)
+    shared = share(points.sparkSession, centres)
 
     def assign(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         half_norms = (shared.value**2).sum(axis=1) / 2

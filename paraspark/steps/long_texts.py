@@ -9,9 +9,10 @@ from pyspark.sql import functions as F
 
 from paraspark.frozen.v1.packing import pack, unpack
 from paraspark.frozen.v2.harmony import LONG_PAIR, harmonise
+from paraspark.runtime.capacity import tasks_for
 from paraspark.runtime.scratch import Scratch
 from paraspark.steps.similarity import with_similarity
-from paraspark.steps.texts import distinct_texts, key_of, tasks_for, with_sides
+from paraspark.steps.texts import distinct_texts, key_of, with_sides
 from paraspark.text.sentences import pieces
 
 PAIRS_PER_TASK = 20_000

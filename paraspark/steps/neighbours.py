@@ -8,15 +8,16 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.progress import note
+from paraspark.runtime.capacity import cores
+from paraspark.runtime.portable import to_arrow
 from paraspark.runtime.scratch import Scratch
 from paraspark.search.centres import Centres, Index
 from paraspark.search.grid import Integers, Matrix
 from paraspark.search.plan import Plan, Shards, visits_of
 from paraspark.search.recall import TELLING_QUERIES, probes_for
 from paraspark.search.shard import NeighbourLimits
-from paraspark.steps.kmeans import fit_centres
+from paraspark.steps.kmeans import refined_centres, starting_centres
 from paraspark.steps.search import as_matrix, nearest
-from paraspark.steps.texts import cores
 
 # Up to here, comparing everything takes less time than K-means and the sample would.
 EXACT_COMPARISONS = 2e9
@@ -89,7 +90,7 @@ class Search:
             return Neighbours(nothing, 0, 1, 1)
         few_queries = self.queries.count <= 2 * SAMPLES[0]
         if comparisons <= EXACT_COMPARISONS or few_queries or recall == 1:
-            centres = Centres.of(as_matrix(self.members.rows.limit(1).toArrow()["vector"].chunk(0)))
+            centres = Centres.of(_collected(self.members.rows.limit(1))[1])
             shards = Shards.of(centres, np.array([self.members.count], dtype=float))
             return self._search(self._plan(shards, 1, np.array([self.queries.count])))[0]
         return self._by_clusters(recall)
@@ -155,8 +156,9 @@ class Search:
     def _cluster(self) -> Shards:
         k = min(math.isqrt(self.members.count), MAX_CLUSTERS)
         sample = self.scratch.keep(self.members.sample(k * POINTS_PER_CLUSTER, self.seed))
-        centres = Centres.of(fit_centres(sample, k=k, seed=self.seed, iterations=ITERATIONS))
         _, vectors = _collected(sample)
+        starts = starting_centres(sample, k=k, seed=self.seed)
+        centres = Centres.of(refined_centres(starts, vectors, ITERATIONS))
         shares = np.bincount(centres.nearest(vectors), minlength=len(centres)) / len(vectors)
         return Shards.of(centres, shares * self.members.count)
 
@@ -194,11 +196,11 @@ def _ranks(
     centres: Centres, ids: Integers, vectors: Matrix, truth: DataFrame
 ) -> tuple[Integers, Integers]:
     """For each true pair of a sample: its query, and the rank there of its member's cluster."""
-    queries, clusters = (c.to_numpy() for c in truth.select("query", "cluster").toArrow().columns)
+    queries, clusters = (c.to_numpy() for c in to_arrow(truth.select("query", "cluster")).columns)
     return queries, centres.ranks(vectors, np.searchsorted(ids, queries), clusters)
 
 
 def _collected(sample: DataFrame) -> tuple[Integers, Matrix]:
     """A sample's ids in order, and their vectors."""
-    table = sample.select("id", "vector").toArrow().sort_by("id")
+    table = to_arrow(sample.select("id", "vector")).sort_by("id")
     return table["id"].to_numpy(), as_matrix(table["vector"].combine_chunks())

@@ -12,6 +12,7 @@ from paraspark.digests import digest_of_value
 from paraspark.frozen.v1.features import Tables
 from paraspark.frozen.v1.parsing import parse
 from paraspark.frozen.v1.similarity_vector import unpack_terms
+from paraspark.runtime.portable import to_arrow
 from paraspark.runtime.shipping import ship_folder
 from paraspark.text.pipelines import Pipeline
 
@@ -51,7 +52,7 @@ def term_tables(documents: DataFrame, kinds: Sequence[str], *, fits: int) -> lis
     for kind in kinds:
         terms = documents.select(F.explode(distinct(kind)).alias("term"), "used").groupBy("term")
         common = terms.agg(F.count("*").alias("all"), *sums).where(F.col("all") > 1)
-        counted = common.orderBy(F.desc("all"), "term").limit(MAX_TERMS).toArrow().sort_by("term")
+        counted = to_arrow(common.orderBy(F.desc("all"), "term").limit(MAX_TERMS)).sort_by("term")
         for fit, table in enumerate(tables):
             frequencies = counted[f"fit{fit}"].to_numpy()
             table[f"{kind}.terms"] = counted["term"].to_numpy()[frequencies > 1]

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import functions as F
 
+from paraspark.runtime.capacity import tasks_for
 from paraspark.search.centres import BLOCK_ROWS, EVERY_CLUSTER, Centres, Index
 from paraspark.search.plan import SHARD_MEMBERS
 from paraspark.search.shard import NeighbourLimits, Shard
 from paraspark.steps import neighbours
 from paraspark.steps.neighbours import Neighbours, Points, Search
 from paraspark.steps.search import FOUND, as_matrix, best_of
-from paraspark.steps.texts import tasks_for
 
 LARGEST_SMALL_SCOPE = SHARD_MEMBERS
 POINTS_PER_TASK = 100_000

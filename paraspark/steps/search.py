@@ -9,11 +9,12 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyspark import Broadcast
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from paraspark.frozen.v1.packing import unpack
+from paraspark.runtime.portable import in_partitions
+from paraspark.runtime.shipping import Shared, share
 from paraspark.search.centres import Centres
 from paraspark.search.grid import Integers, Matrix
 from paraspark.search.plan import Plan
@@ -28,7 +29,7 @@ def nearest(
     queries: DataFrame, members: DataFrame, plan: Plan, limits: NeighbourLimits
 ) -> DataFrame:
     """`query`, `member`, `similarity`, the member's `cluster`, and `rank`, from 1 for the best."""
-    shared = queries.sparkSession.sparkContext.broadcast(plan)
+    shared = share(queries.sparkSession, plan)
     scoped = "scope" in members.columns
 
     def search(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -53,7 +54,7 @@ def nearest(
         return batch["scope"].to_numpy() if scoped else None
 
     routed = _routed(members, shared, is_query=False).union(_routed(queries, shared, is_query=True))
-    tasks = routed.repartitionById(plan.tasks, "task").sortWithinPartitions("is_query")
+    tasks = in_partitions(routed, plan.tasks, F.col("task")).sortWithinPartitions("is_query")
     return best_of(tasks.drop("task").mapInArrow(search, FOUND), limits.count)
 
 
@@ -64,7 +65,7 @@ def best_of(candidates: DataFrame, count: int) -> DataFrame:
     return ranked.where(F.col("rank") <= count)
 
 
-def _routed(points: DataFrame, plan: Broadcast[Plan], *, is_query: bool) -> DataFrame:
+def _routed(points: DataFrame, plan: Shared[Plan], *, is_query: bool) -> DataFrame:
     known = ["cluster"] if "cluster" in points.columns and not is_query else []
 
     def route(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -93,7 +94,7 @@ def _routed(points: DataFrame, plan: Broadcast[Plan], *, is_query: bool) -> Data
 
 def with_nearest_centre(points: DataFrame, centres: Centres) -> DataFrame:
     """Add `cluster`."""
-    shared = points.sparkSession.sparkContext.broadcast(centres)
+    shared = share(points.sparkSession, centres)
 
     @F.pandas_udf("int")  # type: ignore[call-overload]
     def cluster(vectors: pd.Series) -> pd.Series:

@@ -1,6 +1,5 @@
 """From pairs to their distinct texts, and back."""
 
-import math
 from collections.abc import Callable
 
 import pandas as pd
@@ -8,6 +7,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.frozen.v1.edits import edit_between
+from paraspark.runtime.capacity import tasks_for
+from paraspark.runtime.portable import in_partitions
 from paraspark.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, VISIBLE
 
 TEXTS_PER_TASK = 5_000
@@ -65,33 +66,18 @@ def with_sides(pairs: DataFrame, facts: DataFrame) -> DataFrame:
     return pairs.drop("key1", "key2")
 
 
-def cores(rows: DataFrame) -> int:
-    """How many tasks can run at once."""
-    context = rows.sparkSession.sparkContext
-    return max(1, context.defaultParallelism // threads_per_task(rows))
-
-
-def threads_per_task(rows: DataFrame) -> int:
-    return max(1, int(float(rows.sparkSession.conf.get("spark.task.cpus", "1") or 1)))
-
-
-def tasks_for(rows: DataFrame, count: int, per_task: int) -> int:
-    """Whole waves of tasks, so that no core idles at the end."""
-    return min(max(count, 1), cores(rows) * max(1, math.ceil(count / per_task / cores(rows))))
-
-
-def balanced(texts: DataFrame, count: int) -> DataFrame:
+def balanced(texts: DataFrame, count: int, per_task: int = TEXTS_PER_TASK) -> DataFrame:
     """Deal `count` texts to tasks like cards, longest first, so that each gets the same work.
 
     The number of partitions is explicit because adaptive execution goes by bytes, and would hand
     hours of encoding to one core.
     """
-    tasks = tasks_for(texts, count, TEXTS_PER_TASK)
+    tasks = tasks_for(texts, count, per_task)
     ordered = texts.sortWithinPartitions(F.length("text").desc(), "key")
     # Each partition starts at another task.
     turn = F.monotonically_increasing_id().bitwiseAND(2**ROW_BITS - 1) + F.spark_partition_id()
     dealt = ordered.withColumn("task", F.pmod(turn, F.lit(tasks)).cast("int"))
-    return dealt.repartitionById(tasks, "task").drop("task")
+    return in_partitions(dealt, tasks, F.col("task")).drop("task")
 
 
 def with_edit(pairs: DataFrame, between: Callable[[str, str], str] = edit_between) -> DataFrame:

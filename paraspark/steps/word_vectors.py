@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from paraspark.frozen.v1.normalise import words
 from paraspark.frozen.v1.packing import pack
+from paraspark.runtime.shipping import share
 from paraspark.temporary import temporary_folder
 from paraspark.text.aravec import lookup_words
 from paraspark.vectors.word2vec import train_word2vec
@@ -46,7 +47,7 @@ def sentence_vectors(texts: DataFrame, vectors: WordVectors, tokenize: Tokenizer
 
     Needs `key`, `text` and `copies`: each copy of a text is a document.
     """
-    shared = texts.sparkSession.sparkContext.broadcast(vectors)
+    shared = share(texts.sparkSession, vectors)
 
     @F.pandas_udf("array<int>")  # type: ignore[call-overload]
     def distinct_terms(batch: pd.Series) -> pd.Series:

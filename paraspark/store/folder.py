@@ -8,14 +8,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
-from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.sql import DataFrame, SparkSession
 
 from paraspark.errors import UserError, listed
+from paraspark.runtime.disk_storage import storage_of
 from paraspark.runtime.lease import Lease
 from paraspark.runtime.probing import require_shared
 from paraspark.runtime.scratch import write_and_reopen
-from paraspark.runtime.storage import Storage, java_reason, literal, shown
+from paraspark.runtime.storage import FAULTS, REFUSALS, Storage, literal, reason_of, shown
 from paraspark.search.centres import Centres, Index
 from paraspark.stopping import on_stop, uninterrupted
 from paraspark.store.manifest import IndexFile, Manifest, Segment
@@ -45,7 +45,7 @@ class Store:
     """`manifest` has this run's changes, which no one else sees before `commit`."""
 
     def __init__(self, spark: SparkSession, path: str) -> None:
-        self._spark, self._storage = spark, Storage(spark)
+        self._spark, self._storage = spark, storage_of(spark)
         self.path = self._storage.qualify(path)
         self._private = f"{self.path}/.paraspark"
         self._lease = Lease(self._storage, self._private, guarded=self.path)
@@ -60,7 +60,7 @@ class Store:
         self._refuse_foreign_files()
 
         def leave() -> None:
-            with suppress(Py4JError):
+            with suppress(*FAULTS):
                 self._lease.release()
                 self._storage.delete_if_empty(self._private)
                 if not existing:
@@ -69,8 +69,8 @@ class Store:
         with on_stop(leave), ExitStack() as stack:
             try:
                 self._lease.acquire()
-            except Py4JJavaError as error:
-                reason = java_reason(error)
+            except REFUSALS as error:
+                reason = reason_of(error)
                 raise UserError(f"--store {shown(self.path)} can't be written: {reason}") from None
             stack.callback(leave)
             self.manifest = self._opened = self._committed()
@@ -148,7 +148,7 @@ class Store:
         }
 
     def _try_to_tidy(self) -> None:
-        with suppress(Py4JError, UserError):  # The next run does it.
+        with suppress(*FAULTS, UserError):  # The next run does it.
             self._tidy()
 
     def _tidy(self) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 from paraspark.errors import UserError, listed, pasted
 from paraspark.runtime.storage import Entry, Storage, literal, name_of, shown
 
+DELTA_LOG = "_delta_log"
 # The marks of a table's folder, as globs.
-LAKES = {"Delta Lake": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json*"}
+LAKES = {"Delta Lake": DELTA_LOG, "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json*"}
 NOTE_BYTES = 10_000_000
 
 
@@ -24,11 +25,18 @@ def refuse_lake_tables(storage: Storage, paths: Iterable[str], *, above: bool = 
     for folder in sorted(folders):
         for lake, mark in LAKES.items():
             if _matches(storage, f"{literal(folder)}/{mark}"):
+                way = "Give it by name, as table:NAME, or export it as plain Parquet."
                 raise UserError(
-                    f"{shown(folder)} is a table of {lake}, which paraspark does not read. Its "
-                    "Parquet files also hold deleted and old rows. Export it as plain Parquet, or "
-                    "load it in Spark and call paraspark from Python."
+                    f"{shown(folder)} is a table of {lake}, whose Parquet files also hold deleted "
+                    f"and old rows. {'Name that folder itself.' if mark == DELTA_LOG else way}"
                 )
+
+
+def last_delta_commit(storage: Storage, folder: str) -> Entry | None:
+    if not ((entry := storage.entry(folder)) and entry.is_folder):
+        return None
+    commits = storage.glob(f"{literal(folder)}/{DELTA_LOG}/{'[0-9]' * 20}.json")
+    return commits[-1] if commits else None
 
 
 def _matches(storage: Storage, pattern: str) -> bool:

@@ -25,7 +25,7 @@ def merit_in(table: Table, wanted: str, *, option: str) -> Column:
     text = _plain(table, column)
     kinds = [F.bool_or(sign) for sign in (text.rlike(DATE), _shows_decimal_comma(text))]
     has_dates, has_decimal_commas = table.rows.agg(*kinds).collect()[0]
-    seconds = F.when(text.rlike(DATE), text.try_cast("timestamp").cast("double"))
+    seconds = F.when(text.rlike(DATE), F.try_to_timestamp(text).cast("double"))
     valid = seconds.isNotNull() if has_dates else text.rlike(NUMBER)
     _require(table, column, valid, f"{option} %s must hold numbers, or dates such as 2024-12-31")
     if has_dates:
@@ -46,7 +46,7 @@ def _shows_decimal_comma(text: Column) -> Column:
 
 
 def _as_number(text: Column) -> Column:
-    return F.when(text.rlike(NUMBER), F.translate(text, ",", ".").try_cast("double"))
+    return F.when(text.rlike(NUMBER), F.translate(text, ",", ".")).cast("double")
 
 
 def _require(table: Table, column: str, valid: Column, rule: str) -> None:

@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from paraspark.errors import UserError
 from paraspark.formats.arrow_files import open_parquet, parquet_schema, reading
 from paraspark.formats.header import Traits, numbered
-from paraspark.runtime.storage import Entry, Storage, java_reason, literal, shown
+from paraspark.runtime.storage import Entry, Storage, literal, reason_of, shown
 from paraspark.tables.sources import Source
 from paraspark.tables.table import Table, by_file
 
@@ -43,8 +43,7 @@ def read_in_parallel(
     try:  # Given files and no base, Spark makes no columns of their folders.
         stored = reader.parquet(*(literal(source.files[number].path) for number in filled))
     except (PySparkException, Py4JJavaError) as error:
-        reason = java_reason(error) if isinstance(error, Py4JJavaError) else str(error)
-        raise UserError(f"{source.name} can't be read: {reason.splitlines()[0]}") from None
+        raise UserError(f"{source.name} can't be read: {reason_of(error)}") from None
     names = numbered(stored.columns)
     placed = stored.select(
         F.col("_metadata.file_path").alias("path"),

@@ -17,11 +17,14 @@ from paraspark.formats.header import numbered
 from paraspark.formats.header_row import two_ways
 from paraspark.formats.json_columns import JsonColumns
 from paraspark.formats.records import Grid, Layout, Record, column_key
+from paraspark.runtime.scratch import write_and_reopen
 from paraspark.runtime.storage import Storage
+from paraspark.tables.catalog import open_table
 from paraspark.tables.columnar import ColumnarReader
+from paraspark.tables.delta import to_parquet
 from paraspark.tables.originals import Originals
 from paraspark.tables.remarks import Remarks
-from paraspark.tables.sources import COLUMNAR, Source
+from paraspark.tables.sources import CATALOG, COLUMNAR, DELTA, Source
 from paraspark.tables.staging import Parts, schema_of
 from paraspark.tables.table import Table
 
@@ -47,6 +50,8 @@ class Reader:
     def read(self, source: Source) -> tuple[Table, DataFrame | None]:
         """The table, and its malformed rows if any were rejected."""
         rejected = Parts(self.storage, f"{self.staging}/rejected", schema_of(REJECTED))
+        if source.formats[0] in (CATALOG, DELTA):
+            source = self._as_parquet(source)
         if source.formats[0] in COLUMNAR:
             # By whole paths, as Spark's names for them are sorted.
             source = replace(source, files=sorted(source.files, key=lambda file: file.path))
@@ -58,6 +63,16 @@ class Reader:
             table = self._read_sheets(source, rejected)
         table = replace(table.with_partitions(source.partitions()), rejected=rejected.count)
         return table, rejected.close(self.spark) if rejected.count else None
+
+    def _as_parquet(self, source: Source) -> Source:
+        """Written once, so that the rows keep their order, and are not changed under the job."""
+        folder = f"{self.staging}/table"
+        if source.formats[0] == DELTA:
+            to_parquet(self.spark, self.storage, source.path, folder)
+        else:
+            write_and_reopen(open_table(self.spark, source.name), folder)
+        files = [file for file in self.storage.children(folder) if file.name.endswith(".parquet")]
+        return Source(source.name, folder, files, ["parquet"] * len(files), [])
 
     def _read_sheets(self, source: Source, rejected: Parts) -> Table:
         rows: Parts | None = None

@@ -8,10 +8,12 @@ from paraspark.errors import UserError, listed
 from paraspark.formats.partitions import Partition, partitions_of
 from paraspark.options.files import FORMATS
 from paraspark.runtime.storage import Entry, Storage, shown
-from paraspark.tables.managed_folders import refuse_lake_tables, saved_dataset
+from paraspark.tables.managed_folders import last_delta_commit, refuse_lake_tables, saved_dataset
 
 COMPRESSIONS = re.compile(r"\.(gz|bz2|xz|zst|zstd)$")
 COLUMNAR = ("parquet", "arrow")
+# Tables, whose rows are first written out as Parquet.
+CATALOG, DELTA = "table", "delta"
 # These are read alike, so one folder may mix them.
 SHEETS = {"csv", "tsv", "xlsx"}
 # Other programs' notes, which --input-format does not make into data.
@@ -24,13 +26,15 @@ SUPPORTED = (
 
 @dataclass(frozen=True)
 class Source:
-    """`formats` has one for each of the `files`."""
+    """`formats` has one for each of the `files`. A Delta table's one file is its last commit. A
+    catalog's table has none, but a `digest` of its rows."""
 
     name: str
     path: str
     files: list[Entry]
     formats: list[str]
     skipped: list[str]
+    digest: str = ""
 
     def name_of(self, file: Entry) -> str:
         return self.name if file.path == self.path else shown(file.path)
@@ -58,6 +62,8 @@ def find_source(
     `named_format` is for files whose ending tells none. If it `overrules`, also for the others.
     """
     path = storage.qualify(given)
+    if commit := last_delta_commit(storage, path):
+        return Source(given, path, [commit], [DELTA], [])
     entries = _entries(storage, given, path)
     if arriving := [file.name for file in entries if file.name.endswith("._COPYING_")]:
         raise UserError(f"{given} is still being written ({listed(arriving, 3)}). Try again later.")

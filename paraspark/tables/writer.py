@@ -10,14 +10,18 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from paraspark.errors import UserError, quoted
 from paraspark.formats.arrow_files import read_parquet, write_parquet
+from paraspark.formats.arrow_types import in_delta
 from paraspark.formats.header import DERIVED
 from paraspark.formats.json_lines import JsonText, write_json_lines
 from paraspark.formats.plain_values import plain_values
 from paraspark.formats.spreadsheet import CELL_CHARACTERS, write_spreadsheet
 from paraspark.progress import note
+from paraspark.runtime.portable import in_partitions
 from paraspark.runtime.scratch import write_and_reopen
 from paraspark.runtime.storage import Entry, Storage
+from paraspark.tables.delta import from_parquet, require_delta
 from paraspark.tables.originals import Originals
 from paraspark.tables.table import Table
 
@@ -29,8 +33,12 @@ BATCH_ROWS = 256
 def in_row_order(rows: DataFrame, total: int, *, by: str = "row") -> DataFrame:
     """Sort by a row number below `total`. `orderBy` would run the UDFs twice, once to sample."""
     parts = max(1, math.ceil(total / ROWS_PER_PART))
-    part = F.floor(F.col(by) / ROWS_PER_PART).cast("int")
-    return rows.repartitionById(parts, part).sortWithinPartitions(by)
+    part = F.floor(F.col(by) / ROWS_PER_PART)
+    return in_partitions(rows, parts, part).sortWithinPartitions(by)
+
+
+def _in_deltas_types(table: pa.Table) -> pa.Table:
+    return table.cast(pa.schema((field.name, in_delta(field.type)) for field in table.schema))
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,11 @@ class _Staged:
                     columns |= zip(taken.schema.names, taken.columns, strict=True)
                 yield pa.table({name: columns[column] for column, name in self.names.items()})
 
+    def to_parquet(self, folder: str, change: Callable[[pa.Table], pa.Table] | None = None) -> None:
+        for number, part in enumerate(self.parts()):
+            with self.storage.new_file(f"{folder}/part-{number:05}.parquet") as path:
+                write_parquet(path, map(change, self.tables(part)) if change else self.tables(part))
+
     def rows(self) -> Iterator[Sequence[Any]]:
         as_json = self.originals.schema.names if self.originals and self.originals.as_json else ()
         for table in chain.from_iterable(map(self.tables, self.parts())):
@@ -80,6 +93,18 @@ class Writer:
     scratch: str
     format: str
     warn: Callable[[str], None] = note
+
+    def check(self, table: Table) -> None:
+        """Before the costly work: whether the format can hold the input's values."""
+        if self.format != "delta":
+            return
+        require_delta(table.rows.sparkSession)
+        for field in table.originals.schema if table.originals else ():
+            if in_delta(field.type) is None:
+                raise UserError(
+                    f"Delta Lake can't hold the {field.type} values of "
+                    f"{quoted(table.names[field.name])}. Use --output-format parquet."
+                )
 
     def write_results(
         self,
@@ -113,9 +138,10 @@ class Writer:
         staged = _Staged(self.storage, f"{self.scratch}/table-{name}", names, originals)
         written, target = write_and_reopen(rows, staged.folder), f"{self.folder}/{name}"
         if self.format == "parquet":
-            for number, part in enumerate(staged.parts()):
-                with self.storage.new_file(f"{target}/part-{number:05}.parquet") as path:
-                    write_parquet(path, staged.tables(part))
+            staged.to_parquet(target)
+        elif self.format == "delta":
+            staged.to_parquet(plain := f"{staged.folder}-plain", _in_deltas_types)
+            from_parquet(rows.sparkSession, self.storage, plain, target)
         elif self.format == "jsonl":
             with self.storage.new_file(f"{target}/part-00000.jsonl") as path:
                 titles = list(names.values())

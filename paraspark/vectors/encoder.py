@@ -10,11 +10,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from paraspark.errors import UserError
 from paraspark.frozen.v1.lexicon import load_tokenizer
 from paraspark.hub import MANIFEST
 from paraspark.text.cleaning import clean
 
 BATCH_TOKENS = 384
+NO_GPU = "--device cuda was asked for, but torch finds no GPU."
 
 Vectors = NDArray[np.float32]
 
@@ -77,6 +79,12 @@ def _has_avx512() -> bool:
     return cpu.exists() and needed <= set(cpu.read_text().split())
 
 
+def cuda_device(address: str) -> str:
+    """torch counts only the GPUs that are visible, and Spark may count all of the machine's."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    return f"cuda:{visible.index(address) if address in visible else address}"
+
+
 class TorchEncoder:
     """Any sentence-transformers model, in float32."""
 
@@ -89,7 +97,10 @@ class TorchEncoder:
         logging.disable_progress_bar()
         logging.set_verbosity_error()
         torch.set_num_threads(threads)
-        self._model: Any = SentenceTransformer(str(folder), device=device, local_files_only=True)
+        if device != "cpu" and not torch.cuda.is_available():
+            raise UserError(NO_GPU)
+        model = SentenceTransformer(str(folder), device=device, local_files_only=True)
+        self._model: Any = model.float()  # It comes in the precision that it was saved in.
 
     def encode(self, texts: Sequence[str]) -> tuple[Vectors, list[bool]]:
         cleaned = [clean(text) for text in texts]

@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from paraspark.digests import digest_of_folder, versioned
+from paraspark.digests import digest_of_folder, digest_of_value, files_in, versioned
 from paraspark.errors import UserError
+from paraspark.fetched import Fetched
 from paraspark.frozen.v1.lexicon import TABLE
 from paraspark.home import home
 from paraspark.hub import MANIFEST, convert_once, download, require_torch
@@ -19,13 +20,16 @@ CONVERSION_VERSION = 1
 
 @dataclass(frozen=True)
 class EncoderFiles:
-    """`revision` is the hub's commit, or the SHA-256 of a folder's content."""
+    """`revision` is the hub's commit, or the SHA-256 of a folder's content. `models` is where it
+    was fetched to. A user's own folder, when it is run as it stands, has a `stamp`."""
 
     name: str
     revision: str
     precision: str
     device: str
     folder: Path
+    models: Fetched | None = None
+    stamp: str | None = None
 
     @property
     def key(self) -> str:
@@ -36,16 +40,39 @@ class EncoderFiles:
     def describe(self) -> dict[str, str]:
         return {"name": self.name, "revision": self.revision, "precision": self.precision}
 
+    def parts(self) -> dict[str, Path]:
+        """What `Fetched` keeps of it."""
+        parts = {_converted_name(self.revision): self.converted()}
+        return parts | ({self.revision: self.folder} if self.precision == "float32" else {})
+
+    def converted(self) -> Path:
+        if self.precision == "int8":
+            return self.folder
+        return _converted(self.name, self.revision, self.folder, self.models)
+
+    def require_unchanged(self) -> None:
+        if self.stamp and self.stamp != _stamp(self.folder):
+            raise UserError(f"The encoder in {self.name} has changed during this run.")
+
 
 def prepare_encoder(
-    name: str, *, precision: str | None = None, device: str = "cpu", revision: str | None = None
+    name: str,
+    *,
+    precision: str | None = None,
+    device: str = "cpu",
+    revision: str | None = None,
+    models: str | None = None,
 ) -> EncoderFiles:
-    """Download the encoder and convert it to int8, unless that has been done or can't be."""
+    """Download the encoder and convert it to int8, unless that has been done or can't be. With
+    `models`, an encoder of the hub's comes from that folder alone."""
     if device != "cpu" and precision == "int8":
         raise UserError(f"int8 runs only on CPU. Leave out --precision or --device {device}.")
     source: Path | None = Path(name).expanduser().resolve()
+    fetched, stamp = Fetched.open(models) if models else None, None
     if source and source.is_dir():
-        name, revision = str(source), digest_of_folder(source)
+        name, stamp, revision, fetched = str(source), _stamp(source), digest_of_folder(source), None
+    elif fetched:
+        source, revision = None, fetched.revision("encoder", name, revision)
     elif revision or name == DEFAULT_ENCODER:
         source, revision = None, revision or DEFAULT_REVISION
     else:
@@ -53,23 +80,32 @@ def prepare_encoder(
         revision = source.name
     reason = f"--device {device}" if device != "cpu" else "--precision float32"
     if device == "cpu" and precision != "float32":
-        folder = _converted(name, revision, source)
+        folder = _converted(name, revision, source, fetched)
         reason = json.loads((folder / MANIFEST).read_text()).get("unconvertible")
         if not reason:
             return EncoderFiles(name, revision, "int8", device, folder)
     require_torch(name)
     note(f"{name} runs through sentence-transformers in float32, not in int8: {reason}.")
-    return EncoderFiles(name, revision, "float32", device, source or _download(name, revision))
+    source = fetched.part("encoder", name, revision) if fetched else source
+    folder = source or _download(name, revision)
+    return EncoderFiles(name, revision, "float32", device, folder, fetched, stamp)
 
 
 def lexicon_folder(encoder: EncoderFiles) -> Path:
-    """The folder with the encoder's tokenizer and token vectors: for int8, its own."""
-    folder = _converted(
-        encoder.name, encoder.revision, encoder.folder if encoder.precision == "float32" else None
-    )
+    """The folder with the encoder's tokenizer and token vectors."""
+    folder = encoder.converted()
     if not (folder / TABLE).exists():
         raise UserError(f"{encoder.name} has no token embeddings to align words by. Use another.")
     return folder
+
+
+def _stamp(folder: Path) -> str:
+    statuses = ((file, (folder / file).stat()) for file in files_in(folder))
+    return digest_of_value([(file, status.st_size, status.st_mtime) for file, status in statuses])
+
+
+def _converted_name(revision: str) -> str:
+    return f"{revision[:40]}-v{CONVERSION_VERSION}"
 
 
 def _download(name: str, revision: str | None) -> Path:
@@ -77,11 +113,13 @@ def _download(name: str, revision: str | None) -> Path:
     return download(repository, revision, role="encoder")
 
 
-def _converted(name: str, revision: str, source: Path | None) -> Path:
+def _converted(name: str, revision: str, source: Path | None, fetched: Fetched | None) -> Path:
+    if fetched:
+        return fetched.part("encoder", name, _converted_name(revision))
     return convert_once(
         name,
         lambda: source or _download(name, revision),
-        home("encoders") / f"{revision[:40]}-v{CONVERSION_VERSION}",
+        home("encoders") / _converted_name(revision),
         converter="paraspark.vectors.conversion",
         kind="sentence-transformers model",
     )

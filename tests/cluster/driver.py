@@ -1,6 +1,12 @@
-"""Runs the jobs that come over a socket in one application, since each new one takes a minute."""
+"""Runs the jobs that come over a socket in one application, since each new one takes a minute.
 
+It may run in an environment without pytest, so it imports nothing else of the tests.
+"""
+
+import os
 import sys
+import traceback
+from functools import cache
 from importlib.util import find_spec
 from multiprocessing.connection import Client
 
@@ -8,23 +14,57 @@ from paraspark.cli.main import run_job
 from paraspark.runtime.session import job_session
 
 
-def origins(_):
-    specs = {name: find_spec(name) for name in ("paraspark", "pandas", "torch")}
-    return {name: spec and spec.origin for name, spec in specs.items()}
+def origins(spark):
+    from pyspark.sql import functions as F
+
+    @F.udf("map<string, string>", useArrow=False)
+    def find(_):
+        specs = {name: find_spec(name) for name in ("paraspark", "pandas", "torch", "spacy")}
+        return {name: spec and spec.origin for name, spec in specs.items()}
+
+    return spark.range(1).select(find("id")).first()[0]
 
 
-def failed_tasks(context):
-    tracker = context.statusTracker()
+def failed_tasks(spark):
+    tracker = spark.sparkContext.statusTracker()
     jobs = filter(None, map(tracker.getJobInfo, tracker.getJobIdsForGroup()))
     stages = map(tracker.getStageInfo, {stage for job in jobs for stage in job.stageIds})
     return sum(stage.numFailedTasks for stage in stages if stage)
 
 
-with job_session("test") as spark, Client(sys.argv[1]) as connection:
-    for job, *arguments in iter(connection.recv, None):
-        if job == "origins":
-            connection.send(spark.sparkContext.parallelize([0], 1).map(origins).first())
-        elif job == "failed_tasks":
-            connection.send(failed_tasks(spark.sparkContext))
-        else:
-            connection.send(run_job(job, arguments))
+@cache
+def _shifting_table(spark):
+    from pyspark.sql import functions as F
+
+    from paraspark.api.spark_frames import as_table, workspace
+
+    frame = spark.range(0, 8, 1, 4).select(F.udf(lambda _: os.urandom(4).hex())("id"))
+    with workspace(frame, "test", None) as work:
+        return as_table(frame, work)
+
+
+def numbered(spark):
+    """The API's numbers for rows that would differ if they were computed again."""
+    return dict(_shifting_table(spark).rows.select("row", "c1").collect())
+
+
+def call(spark, function):
+    """`function` is pickled by value, and is given the session."""
+    from pyspark import cloudpickle
+
+    return cloudpickle.loads(function)(spark)
+
+
+def answer(spark, job, *arguments):
+    for function in (origins, failed_tasks, numbered, call):
+        if job == function.__name__:
+            return function(spark, *arguments)
+    return run_job(job, list(arguments))
+
+
+with job_session("test", connect=True) as session, Client(sys.argv[1]) as connection:
+    for words in iter(connection.recv, None):
+        try:
+            connection.send(answer(session, *words))
+        except Exception:
+            connection.send(RuntimeError(traceback.format_exc()))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 import pyspark
 
-from tests.support import QUICK_JVM, process_group, wait_for
+from tests.support import QUICK_JVM, free_port, process_group, wait_for
 
 SPARK_HOME = Path(pyspark.__file__).parent
 
@@ -26,14 +25,9 @@ class Cluster:
         return [child for worker in self.workers for child in worker.children()]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def live_workers(port):
+def live_workers(port, host="127.0.0.1"):
     try:
-        with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/json/") as answer:
+        with build_opener(ProxyHandler({})).open(f"http://{host}:{port}/json/") as answer:
             return json.load(answer)["aliveworkers"]
     except (OSError, ValueError):
         return None

@@ -1,21 +1,18 @@
 import os
 import shutil
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
-from multiprocessing.connection import Connection
 
 import pandas as pd
 import pytest
 
 from paraspark.runs.datasets import SAMPLES
+from tests.cluster.asking import assert_same_tables, driver
 from tests.cluster.standalone import standalone
 from tests.support import (
     QUICK_JVM,
     ROOT,
-    activated,
     busy_worker,
-    process_group,
     record,
     run,
     snapshot,
@@ -99,25 +96,9 @@ def test_the_crontabs_line_mines_a_day_and_a_retry_does_nothing(shared, override
 def ask(overrides, tmp_path_factory):
     """It holds both workers from here on, so the nightly run is tested first."""
     folder = tmp_path_factory.mktemp("driver")
-    settings, address = write_settings(folder / "cluster.conf", overrides), folder / "socket"
-    command = ROOT / "spark-submit.sh", "--properties-file", settings
-    command += ROOT / "tests/cluster/driver.py", address
-    with (
-        socket.create_server(str(address), family=socket.AF_UNIX) as server,
-        process_group(command, folder / "log", env=activated(), cwd=folder),
-    ):
-        server.settimeout(600)
-        with Connection(server.accept()[0].detach()) as connection:
-
-            def ask(*words):
-                connection.send(list(map(str, words)))
-                try:
-                    assert connection.poll(600)
-                    return connection.recv()
-                except (AssertionError, EOFError):
-                    pytest.fail((folder / "log").read_text()[-20_000:])
-
-            yield ask
+    settings = write_settings(folder / "cluster.conf", overrides)
+    with driver([ROOT / "spark-submit.sh", "--properties-file", settings], folder) as ask:
+        yield ask
 
 
 @pytest.mark.usefixtures("apertium", "spanish_pipeline")
@@ -128,11 +109,7 @@ def test_each_job_gives_what_it_gives_locally(ask, job, shared, name):
         remote = pool.submit(ask, name, *JOBS[name], *there)
         job(name, *JOBS[name], "--output", f"{URI}/local/{name}")
         assert remote.result() == 0
-    outputs = shared / "local" / name, shared / "remote" / name
-    tables = [own for own in ("pairs", "clusters", "groups") if (outputs[0] / own).exists()]
-    for own in tables:
-        assert len(table(outputs[0], own)) > 5
-        pd.testing.assert_frame_equal(*(table(output, own) for output in outputs), atol=1e-9)
+    assert_same_tables(shared / "local" / name, shared / "remote" / name)
 
 
 def test_executors_have_only_what_spark_sent(ask, shared):
@@ -144,7 +121,7 @@ def test_executors_have_only_what_spark_sent(ask, shared):
 
 @pytest.mark.parametrize("victim", ["python worker", "executor"])
 def test_a_kill_while_encoding_loses_no_row(ask, cluster, undisturbed, tmp_path, victim):
-    failed = ask("failed_tasks")
+    failed, numbered = ask("failed_tasks"), ask("numbered")
     arguments = *undisturbed.arguments, "--output", tmp_path / "out", "--cache", tmp_path / "c"
     with ThreadPoolExecutor() as pool:
         status = pool.submit(ask, *arguments)
@@ -153,5 +130,6 @@ def test_a_kill_while_encoding_loses_no_row(ask, cluster, undisturbed, tmp_path,
         (executor if victim == "executor" else worker).kill()
         assert status.result() == 0
     assert ask("failed_tasks") > failed
+    assert ask("numbered") == numbered
     assert table(tmp_path / "out").equals(undisturbed.pairs)
     assert record(tmp_path / "out")["rows"]["out"] == len(undisturbed.pairs)

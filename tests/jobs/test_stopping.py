@@ -121,7 +121,7 @@ def test_only_a_dead_runs_shipped_files_are_cleared(spark, tmp_path, monkeypatch
     monkeypatch.setattr(
         shipping.SparkFiles, "getRootDirectory", lambda: tmp_path / "spark-new/files"
     )
-    shipping.clear_after_dead_runs()
+    shipping.clear_after_dead_runs(spark)
     held.release()
     assert [file.name for file in outbox.parent.iterdir()] == ["users.jar"]
     assert len(list(tmp_path.glob("spark-alive/*/*"))) == 3

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import threading
 import time
 
 import pytest
@@ -82,9 +83,16 @@ def test_a_dead_writers_lease_and_staging_are_cleared(publish, tmp_path, machine
     with subprocess.Popen(["true"]) as ended:
         holder = {"machine": lease._machine() if machine == "here" else machine, "pid": ended.pid}
     (private / "lease-1").write_text(json.dumps(holder))
-    if machine == "elsewhere":
-        with pytest.raises(UserError, match="Another run"):
-            publish("new", "pairs/a")
-        os.utime(private / "lease-1", (time.time() - lease.EXPIRY_SECONDS - 5,) * 2)
+    os.utime(private / "lease-1", (time.time() - lease.EXPIRY_SECONDS + 2,) * 2)
     publish("new", "pairs/a")
     assert [path.name[:6] for path in private.iterdir()] == ["files-"]
+
+
+def test_a_lease_that_another_machine_renews_is_not_taken(publish, tmp_path):
+    (held := tmp_path / "out/.paraspark/lease-1").parent.mkdir(parents=True)
+    held.write_text(json.dumps({"machine": "elsewhere", "pid": 1}))
+    os.utime(held, (time.time() - 60,) * 2)
+    threading.Timer(3, held.touch).start()
+    with pytest.raises(UserError, match="Another run is writing"):
+        publish("new", "pairs/a")
+    assert list(held.parent.iterdir()) == [held]

@@ -5,6 +5,8 @@ import time
 import pytest
 from pyspark.sql import functions as F
 
+from paraspark.runtime.capacity import possible_cores
+from paraspark.runtime.portable import in_partitions
 from paraspark.runtime.scratch import Scratch
 from paraspark.steps.cache import TextCache, prune
 from paraspark.steps.texts import balanced, key_of
@@ -88,6 +90,24 @@ def test_pruning_keeps_what_was_used_lately_and_what_is_not_ours(job, look_up, s
     assert len(segments(tmp_path)) == 1
     assert look_up("a") == ("A", 0)
     assert foreign.exists()
+
+
+def test_dynamic_allocation_is_given_tasks_to_grow_for(spark):
+    growing = spark.newSession()
+    growing.conf.set("spark.sql.legacy.setCommandRejectsSparkCoreConfs", False)
+    texts = keyed(growing, map(str, range(40)))
+    assert possible_cores(texts) == 2
+    settings = {"dynamicAllocation.enabled": True, "dynamicAllocation.maxExecutors": 5}
+    for name, value in (settings | {"executor.cores": 4}).items():
+        growing.conf.set(f"spark.{name}", value)
+    assert possible_cores(texts) == 20
+    assert balanced(texts, 40, per_task=2).rdd.getNumPartitions() == 20
+
+
+@pytest.mark.parametrize("count", [2, 7, 200])
+def test_rows_go_to_the_partition_of_their_number(spark, count):
+    placed = in_partitions(spark.range(count), count, F.col("id"))
+    assert placed.where(F.spark_partition_id() == F.col("id")).count() == count
 
 
 def test_one_partition_of_uneven_texts_is_dealt_evenly(spark):

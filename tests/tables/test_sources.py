@@ -70,7 +70,7 @@ def test_types_of_files_are_widened_or_refused_by_name(read, tmp_path):
 @pytest.mark.parametrize(
     ("lake", "mark"),
     [
-        ("Delta", "_delta_log/00000000000000000000.json"),
+        ("Delta", "_delta_log/_last_checkpoint"),
         ("Hudi", ".hoodie/hoodie.properties"),
         ("Iceberg", "metadata/00001-abc.metadata.json"),
     ],

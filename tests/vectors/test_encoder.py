@@ -1,7 +1,7 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,10 +9,14 @@ import pandas as pd
 import pytest
 
 from paraspark.errors import UserError
-from paraspark.vectors import conversion
+from paraspark.models.opening import open_scorer
+from paraspark.options.models import ModelOptions
+from paraspark.options.values import build
+from paraspark.progress import Progress
+from paraspark.steps.embedding import task_device
 from paraspark.vectors.encoder import Int8Encoder, TorchEncoder
 from paraspark.vectors.encoder_files import prepare_encoder
-from tests.support import run
+from tests.support import ROOT, run
 
 TEXTS = ["Hola.", "ذهب الولد إلى المدرسة.", "The cat sat on the mat.", "muy largo " * 200]
 
@@ -83,14 +87,9 @@ def test_two_jobs_at_once_convert_a_cls_model_once(tiny, tmp_path, monkeypatch, 
     np.testing.assert_allclose(vectors, model.encode(TEXTS, normalize_embeddings=True), atol=0.01)
 
 
+@pytest.mark.slow
 def test_other_pooling_runs_in_float32_and_says_so(tiny, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("PARASPARK_HOME", str(tmp_path / "home"))
-
-    # The same conversion, without the wait for a second process to import torch.
-    def convert(command, **_):
-        return SimpleNamespace(returncode=conversion.main(*map(Path, command[-2:])))
-
-    monkeypatch.setattr("paraspark.hub.subprocess", SimpleNamespace(run=convert))
     caplog.set_level("INFO", "paraspark")
     folder, _ = tiny("max")
     before = prepare_encoder(str(folder))
@@ -100,6 +99,39 @@ def test_other_pooling_runs_in_float32_and_says_so(tiny, tmp_path, monkeypatch, 
     )
     (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 8}')
     assert prepare_encoder(str(folder), precision="float32").key != before.key
+    with pytest.raises(UserError, match="has changed during this run"):
+        before.require_unchanged()
+
+
+def test_float32_is_float32_from_a_checkpoint_in_half_precision(tiny):
+    folder, model = tiny("mean")
+    model.half().save(str(folder))
+    vectors, _ = TorchEncoder(folder, device="cpu", threads=1).encode(TEXTS)
+    exact = model.float().encode(TEXTS, normalize_embeddings=True)
+    np.testing.assert_allclose(vectors, exact, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("visible", "device"), [("", "cuda:3"), ("3", "cuda:0"), ("1,3", "cuda:1")]
+)
+def test_a_task_takes_the_gpu_that_spark_gave_it(monkeypatch, visible, device):
+    context = SimpleNamespace(resources=lambda: {"gpu": SimpleNamespace(addresses=["3"])})
+    monkeypatch.setattr("pyspark.TaskContext.get", lambda: context)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert (task_device("cuda"), task_device("cpu")) == (device, "cpu")
+
+
+@pytest.mark.usefixtures("encoder")
+def test_the_built_in_model_takes_a_gpus_float32_vectors():
+    pairs = pd.read_csv(ROOT / "tests/cases/decisions.csv")
+    usual, on_gpu = (
+        open_scorer(build(ModelOptions, {"effort": "fast", "device": device}), Progress())
+        for device in ("cpu", "cuda")
+    )
+    assert (on_gpu.encoder.precision, on_gpu.encoder.device) == ("float32", "cuda")
+    same_arithmetic = replace(on_gpu, encoder=replace(on_gpu.encoder, device="cpu"))
+    scores = [s.score(pairs.text1, pairs.text2, ["probability"]) for s in (usual, same_arithmetic)]
+    np.testing.assert_allclose(*scores, atol=0.05)
 
 
 def test_int8_is_for_cpu_only():

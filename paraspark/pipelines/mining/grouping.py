@@ -10,6 +10,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.pipelines.mining.matching import ENDS, Matcher, Nodes, is_match
+from paraspark.runtime.portable import from_arrow, to_arrow
+from paraspark.runtime.shipping import share
 from paraspark.search.deletions import in_blocks, matches
 from paraspark.search.groups import LINK, deciding, representatives
 from paraspark.steps.spilling import spilled
@@ -29,7 +31,7 @@ def as_links(edges: DataFrame) -> DataFrame:
 
 
 def with_leader(rows: DataFrame, chosen: Chosen, node: str = "node") -> DataFrame:
-    shared = rows.sparkSession.sparkContext.broadcast(chosen)
+    shared = share(rows.sparkSession, chosen)
 
     @F.pandas_udf("bigint")  # type: ignore[call-overload]
     def leader(nodes: pd.Series) -> pd.Series:
@@ -111,11 +113,11 @@ class Grouping:
         """Whether each is a match, by the judge."""
         ends = ["stronger", "weaker"]
         asked = pd.DataFrame({end: links[end].astype(np.int64) for end in ends})
-        wanted = self.edges.sparkSession.createDataFrame(pa.Table.from_pandas(asked))
+        wanted = from_arrow(self.edges.sparkSession, pa.Table.from_pandas(asked))
         columns = self.edges.columns
         heard = self.edges.join(wanted, on=ends, how="semi").select(columns)
         heard = self._matcher.hear(heard, self._nodes, len(asked))
         others = self.edges.join(wanted, on=ends, how="anti").select(columns)
         self.edges = self._scratch.checkpoint(others.union(heard))
-        said = heard.select(*ends, "is_paraphrase").toArrow().to_pandas()
+        said = to_arrow(heard.select(*ends, "is_paraphrase")).to_pandas()
         return asked.merge(said, on=ends, how="left")["is_paraphrase"].to_numpy(bool)

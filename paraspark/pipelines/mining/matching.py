@@ -17,6 +17,7 @@ from paraspark.pipelines.describing import TextCounts, describe, encode
 from paraspark.pipelines.judging import with_evidence
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import note
+from paraspark.runtime.capacity import tasks_for
 from paraspark.search.centres import Index
 from paraspark.search.shard import NeighbourLimits
 from paraspark.steps.deciding import PAIRS_PER_TASK, EncodedTexts, with_results
@@ -24,7 +25,7 @@ from paraspark.steps.long_texts import differing_similarity, whole_vectors
 from paraspark.steps.neighbours import Neighbours, Points, Search
 from paraspark.steps.scoped_search import find
 from paraspark.steps.similarity import with_similarity
-from paraspark.steps.texts import key_of, tasks_for
+from paraspark.steps.texts import key_of
 from paraspark.text.status import OK
 
 DECISION = ("probability", "is_paraphrase", *LATER_RESULTS)

@@ -8,8 +8,8 @@ from pyspark.sql import functions as F
 
 from paraspark.pipelines.mining.against import heard, hopefuls
 from paraspark.pipelines.mining.matching import ENDS, Matcher, Nodes, is_match
+from paraspark.runtime.capacity import tasks_for
 from paraspark.steps.corpus import Corpus, Folding
-from paraspark.steps.texts import tasks_for
 from paraspark.text.sentences import sentence_spans
 from paraspark.text.status import OK
 

@@ -1,0 +1,59 @@
+"""The whole model as one function of two columns, for SQL and for streams."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from paraspark.digests import digest_of_value
+from paraspark.errors import UserError
+from paraspark.models.back_translation import ONLINE, BackTranslation
+from paraspark.models.scorer import TYPES, Scorer
+from paraspark.runtime.capacity import threads_per_task
+from paraspark.runtime.shipping import ShippedFolder, share, ship_folder
+from paraspark.steps.embedding import require_runtime, task_device
+
+
+def pair_function(
+    spark: SparkSession,
+    scorer: Scorer,
+    columns: Sequence[str],
+    as_texts: Callable[[pd.Series], list[str | None]],
+) -> Any:
+    """A UDF that gives a struct of these `columns`. It shares no work between batches."""
+    if isinstance(scorer.recipe, BackTranslation) and scorer.recipe.service in ONLINE:
+        raise UserError("An online translator's rate can't be kept to here. Use paraspark.score.")
+    require_runtime(spark, scorer.encoder)
+    folders = {
+        folder: ship_folder(spark, folder, key=key) for folder, key in _folders(scorer).items()
+    }
+    shared = share(spark, replace(scorer, threads=threads_per_task(spark)))
+
+    @F.pandas_udf(", ".join(f"{name} {TYPES[name]}" for name in columns))  # type: ignore[call-overload]
+    def paraphrase(first: pd.Series, second: pd.Series) -> pd.DataFrame:
+        return _moved(shared.value, folders).score(as_texts(first), as_texts(second), columns)
+
+    # Spark would otherwise call it again for each field that a query uses.
+    return paraphrase.asNondeterministic()
+
+
+def _folders(scorer: Scorer) -> dict[Path, str]:
+    """With the keys that the other steps ship them under."""
+    pipelines = filter(None, (scorer.needs.spanish, scorer.needs.english))
+    keys = {pipeline.folder: digest_of_value(pipeline)[:16] for pipeline in pipelines}
+    keys[scorer.encoder.folder] = scorer.encoder.key
+    return keys | ({scorer.judge.folder: scorer.judge.key} if scorer.judge else {})
+
+
+def _moved(scorer: Scorer, folders: Mapping[Path, ShippedFolder]) -> Scorer:
+    def here(files: Any) -> Any:
+        return files and replace(files, folder=folders[files.folder].path())
+
+    if isinstance(recipe := scorer.recipe, BackTranslation):
+        recipe = replace(recipe, spanish=here(recipe.spanish), english=here(recipe.english))
+    encoder = replace(here(scorer.encoder), device=task_device(scorer.encoder.device))
+    return replace(scorer, encoder=encoder, judge=here(scorer.judge), recipe=recipe)

@@ -1,0 +1,54 @@
+"""`paraspark fetch` and `--models`. tests/portability runs the jobs from such a folder."""
+
+import json
+import shutil
+
+import pytest
+
+import paraspark
+from paraspark.cli.main import run_job
+from paraspark.errors import UserError
+from paraspark.fetched import Fetched
+from paraspark.options.models import DEFAULT_ENCODER, DEFAULT_JUDGE
+from tests.support import ROOT
+
+PAIR = "Do you ship to Canada?", "Do you deliver to Canada?"
+
+
+@pytest.fixture
+def offline(monkeypatch, tmp_path):
+    monkeypatch.setenv("PARASPARK_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("huggingface_hub.snapshot_download", pytest.fail)
+    yield
+    assert not (tmp_path / "home").exists()
+
+
+def test_the_built_in_models_run_from_the_folder_alone(fetched, request):
+    expected = [paraspark.compare(*PAIR, model=name) for name in ("builtin-1", "builtin-2")]
+    request.getfixturevalue("offline")
+    found = [paraspark.compare(*PAIR, model=n, models=fetched) for n in ("builtin-1", "builtin-2")]
+    assert found == expected
+
+
+@pytest.mark.usefixtures("encoder")
+def test_what_was_not_fetched_is_named(tmp_path, request):
+    folder = tmp_path / "models"
+    assert run_job("fetch", [str(folder), "--effort=fast"]) == 0
+    request.getfixturevalue("offline")
+    for options, missing in (
+        ({"effort": "balanced"}, f"lacks the judge {DEFAULT_JUDGE}"),
+        ({"no_classifier": True, "encoder": "other"}, "lacks the encoder other"),
+        ({"no_classifier": True, "precision": "float32"}, f"lacks the encoder {DEFAULT_ENCODER}"),
+    ):
+        with pytest.raises(UserError, match=missing):
+            paraspark.compare(*PAIR, models=folder, **options)
+    with pytest.raises(UserError, match="no folder of this machine's that `paraspark fetch`"):
+        paraspark.compare(*PAIR, models=tmp_path)
+
+
+def test_an_index_of_format_1_opens_and_a_newer_one_is_refused(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/models-1", tmp_path / "models")
+    assert Fetched.open(str(folder)).revision("judge", DEFAULT_JUDGE, None).startswith("8adb042d")
+    (folder / "paraspark-models.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(UserError, match="newer paraspark"):
+        Fetched.open(str(folder)).revision("judge", DEFAULT_JUDGE, None)

@@ -1,0 +1,97 @@
+"""Uses of the Python API that every Spark must answer alike. Each gives pandas tables."""
+
+import sys
+from functools import partial
+
+import cloudpickle
+import pandas as pd
+
+import paraspark
+
+PAIRS = [
+    ("How do I reset my password?", "How can I reset my password?"),
+    ("La tienda acepta tarjetas.", "La tienda no acepta tarjetas."),
+    ("أريد تغيير كلمة المرور", "أرغب في تغيير كلمة السر"),
+    ("Do you ship to Canada?", None),
+]
+TEXTS = [*(text for pair in PAIRS for text in pair), "HOW DO I RESET MY PASSWORD?"]
+
+
+def score(spark, folder):
+    pairs = spark.createDataFrame(PAIRS, "text1 string, text2 string")
+    return [paraspark.score(pairs, explain=True, cache=f"{folder}/cache").toPandas()]
+
+
+def embed(spark, _):
+    embedded = paraspark.embed(spark.createDataFrame([(text,) for text in TEXTS], "text string"))
+    return [pd.DataFrame([row.embedding or [] for row in embedded.collect()])]
+
+
+def mine(spark, folder):
+    corpus = spark.createDataFrame(list(enumerate(TEXTS)), "id int, text string")
+    mined = paraspark.mine(corpus, id="id", store=f"{folder}/store")
+    return [mined.groups.toPandas(), mined.pairs.toPandas()]
+
+
+def train(_, folder):
+    from paraspark.runs.datasets import SAMPLES
+
+    trained = paraspark.train(pd.read_csv(SAMPLES / "spanish.csv"), output=folder, effort="fast")
+    return [trained.pairs, paraspark.score(PAIRS, model=folder)]
+
+
+def sql(spark, _):
+    paraspark.register(spark, explain=True)
+    spark.createDataFrame(PAIRS, "a string, b string").createOrReplaceTempView("pairs")
+    return [spark.sql("SELECT r.* FROM (SELECT paraphrase(a, b) r FROM pairs)").toPandas()]
+
+
+def search(spark, _):
+    """By clusters, which `mine` does only for large corpora."""
+    from unittest.mock import patch
+
+    import numpy as np
+
+    from paraspark.api.spark_frames import workspace
+    from paraspark.frozen.v1.packing import pack
+    from paraspark.search.shard import NeighbourLimits
+    from paraspark.steps import neighbours
+
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(60, 16)).repeat(10, axis=0) + random.normal(0, 0.3, (600, 16))
+    units = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    frame = spark.createDataFrame(list(enumerate(map(pack, units))), "id bigint, vector binary")
+    with (
+        workspace(frame, "mine", None) as work,
+        patch.multiple(neighbours, EXACT_COMPARISONS=0, SAMPLES=(250,)),
+    ):
+        points = neighbours.Points.of(work.scratch.keep(frame))
+        found = neighbours.Search(points, points, NeighbourLimits(3, 0.8, True), work.scratch)
+        found = found.run(0.9)
+    assert not found.is_exact
+    return [found.rows.orderBy("query", "member").toPandas()]
+
+
+CALLS = score, embed, mine, train, sql, search
+
+
+def sent(call, folder):
+    """For the driver's `call`."""
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    return cloudpickle.dumps(partial(_as_json, call, str(folder)))
+
+
+def _as_json(call, folder, spark):
+    """Two versions of pandas can't read each other's pickles."""
+    return [frame.to_json(double_precision=12) for frame in call(spark, folder)]
+
+
+def assert_alike(call, folder, spark, answer):
+    """`answer` waits for the other Spark's."""
+    from io import StringIO
+
+    here = _as_json(call, str(folder), spark)
+    for tables in zip(here, answer(), strict=True):
+        first, second = (pd.read_json(StringIO(text)) for text in tables)
+        assert len(first) > 1
+        pd.testing.assert_frame_equal(first, second, atol=1e-6)
