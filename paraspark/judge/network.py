@@ -61,7 +61,7 @@ class Network:
         distances = order[:, None] - order + self.max_tokens
         rows, places = np.unique(self._row_of_distance[distances], return_inverse=True)
         embeddings = self._embeddings[ids].astype(np.float32)
-        inputs = {"embeddings": embeddings, "rows": rows, "places": places}
+        inputs = {"embeddings": embeddings, "rows": rows, "places": places.reshape(distances.shape)}
         logits, summary = self._session.run(["logits", "summary"], inputs)
         return np.hstack([logits[:, self._labels], summary])
 

@@ -64,7 +64,7 @@ def save_model(model: Model, folder: Path) -> None:
     else:
         votes = _stored_vote(cascade, "", arrays)
     folder.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(folder / WEIGHTS, allow_pickle=False, **arrays)
+    np.savez_compressed(folder / WEIGHTS, **arrays)
     description = {
         "format_version": 2 if "rules" in votes else 1,
         "paraspark": __version__,

@@ -173,8 +173,9 @@ def train(
     decided = with_results(
         pairs, inputs, scorers, [*recipe.features, "probability", "is_paraphrase"]
     )
+    decided = decided.select("*", *(text.alias(name) for name, text in trips.items()))
     columns = [*names, *trips, "fold", "probability", "is_paraphrase", "status", *later]
-    return Training(scorer, model, decided.withColumns(trips), columns, results, grouping, counts)
+    return Training(scorer, model, decided, columns, results, grouping, counts)
 
 
 def _is_trained_on() -> Column:

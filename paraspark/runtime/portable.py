@@ -1,7 +1,8 @@
 """What Spark 3.5 or Spark Connect lacks, in a form that every Spark has."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import pyarrow as pa
 from pyspark.errors import PySparkException
@@ -25,6 +26,19 @@ def setting(spark: SparkSession, name: str, default: str) -> str:
     with suppress(PySparkException):  # A managed Connect server hides most of its settings.
         return spark.conf.get(name, None) or default
     return default
+
+
+@contextmanager
+def with_setting(spark: SparkSession, name: str, value: str) -> Iterator[None]:
+    """For a moment, where the session allows it."""
+    with ExitStack() as stack:
+        before = setting(spark, name, "")
+        with suppress(PySparkException):
+            spark.conf.set(name, value)
+            stack.callback(
+                lambda: spark.conf.set(name, before) if before else spark.conf.unset(name)
+            )
+        yield
 
 
 def in_partitions(rows: DataFrame, count: int, number: Column) -> DataFrame:

@@ -11,7 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from paraspark.progress import note
-from paraspark.runtime.portable import is_connect, is_spark_3
+from paraspark.runtime.portable import is_connect, is_spark_3, with_setting
 from paraspark.runtime.session import is_local
 from paraspark.runtime.storage import Storage, literal
 
@@ -53,10 +53,12 @@ class Scratch:
         if self._folder is not None:
             return self.keep(rows)
         local = is_local(rows.sparkSession)
-        if not is_spark_3():
-            level = StorageLevel.DISK_ONLY if local else StorageLevel.DISK_ONLY_2
-            return rows.localCheckpoint(storageLevel=level)
-        kept = rows.localCheckpoint()
+        # A checkpoint remembers what Spark inferred of its columns, which can break a union.
+        with with_setting(rows.sparkSession, "spark.sql.constraintPropagation.enabled", "false"):
+            if not is_spark_3():
+                level = StorageLevel.DISK_ONLY if local else StorageLevel.DISK_ONLY_2
+                return rows.localCheckpoint(storageLevel=level)
+            kept = rows.localCheckpoint()
         if not local:
             self._persisted.append(kept.persist(StorageLevel.DISK_ONLY_2))
             kept.count()

@@ -48,6 +48,12 @@ def numbered(spark):
     return dict(_shifting_table(spark).rows.select("row", "c1").collect())
 
 
+def shorten_leases(_):
+    from paraspark.runtime import lease
+
+    lease.RENEW_SECONDS, lease.EXPIRY_SECONDS = 3, 20
+
+
 def call(spark, function):
     """`function` is pickled by value, and is given the session."""
     from pyspark import cloudpickle
@@ -56,7 +62,7 @@ def call(spark, function):
 
 
 def answer(spark, job, *arguments):
-    for function in (origins, failed_tasks, numbered, call):
+    for function in (origins, failed_tasks, numbered, shorten_leases, call):
         if job == function.__name__:
             return function(spark, *arguments)
     return run_job(job, list(arguments))

@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from io import StringIO
 
 import cloudpickle
 import pandas as pd
@@ -31,6 +32,23 @@ def mine(spark, folder):
     corpus = spark.createDataFrame(list(enumerate(TEXTS)), "id int, text string")
     mined = paraspark.mine(corpus, id="id", store=f"{folder}/store")
     return [mined.groups.toPandas(), mined.pairs.toPandas()]
+
+
+def passages(spark, _):
+    document = spark.createDataFrame([(" ".join(pair[0] for pair in PAIRS),)], "text string")
+    tests = spark.createDataFrame([pair[1:] for pair in PAIRS], "text string")
+    mined = paraspark.mine(tests, against=document, passages=True, effort="fast")
+    return [mined.groups.toPandas(), mined.pairs.toPandas()]
+
+
+def pipeline(spark, folder):
+    from pyspark.ml import PipelineModel
+
+    from paraspark.ml import ParaphraseScorer
+
+    PipelineModel([ParaphraseScorer(no_classifier=True)]).save(folder)
+    pairs = spark.createDataFrame(PAIRS, "text1 string, text2 string")
+    return [PipelineModel.load(folder).transform(pairs).toPandas()]
 
 
 def train(_, folder):
@@ -73,25 +91,23 @@ def search(spark, _):
 
 
 CALLS = score, embed, mine, train, sql, search
+# Only the matrix has the time for these.
+MORE_CALLS = passages, pipeline
 
 
 def sent(call, folder):
     """For the driver's `call`."""
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
-    return cloudpickle.dumps(partial(_as_json, call, str(folder)))
+    return cloudpickle.dumps(partial(as_json, call, str(folder)))
 
 
-def _as_json(call, folder, spark):
+def as_json(call, folder, spark):
     """Two versions of pandas can't read each other's pickles."""
     return [frame.to_json(double_precision=12) for frame in call(spark, folder)]
 
 
-def assert_alike(call, folder, spark, answer):
-    """`answer` waits for the other Spark's."""
-    from io import StringIO
-
-    here = _as_json(call, str(folder), spark)
-    for tables in zip(here, answer(), strict=True):
+def assert_alike(here, there):
+    for tables in zip(here, there, strict=True):
         first, second = (pd.read_json(StringIO(text)) for text in tables)
         assert len(first) > 1
         pd.testing.assert_frame_equal(first, second, atol=1e-6)

@@ -89,6 +89,7 @@ def test_mine_into_a_store_whose_last_writer_was_killed(ask, s3, job, fetched, t
     texts.to_csv(source := tmp_path / "corpus.csv", index_label="id")
     (lease := tmp_path / "lease").write_text(json.dumps({"machine": "elsewhere", "pid": 1}))
     s3.put(lease, "store/.paraspark/lease-1")
+    ask("shorten_leases")
     arguments = "mine", "--input", source, "--id=id", "--models", fetched
     with ThreadPoolExecutor() as pool:
         status = pool.submit(ask, *arguments, "--store", f"{URI}/store", "--output", f"{URI}/mined")
