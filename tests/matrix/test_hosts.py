@@ -81,6 +81,7 @@ def hosts(tmp_path_factory, fetched):
             "spark.executor.extraJavaOptions": QUICK_JVM,
             "spark.sql.shuffle.partitions": 3,
             "spark.network.timeout": "40s",
+            "spark.network.timeoutInterval": "10s",
             "spark.shuffle.io.maxRetries": 0,
         }
         command = [ROOT / "spark-submit.sh", "--properties-file", ROOT / "conf/cluster.conf"]
