@@ -8,7 +8,7 @@ from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
 from paraspark.api import on_spark
-from paraspark.api.arguments import OPTIONS, Location, grouped
+from paraspark.api.arguments import OPTIONS, grouped
 from paraspark.errors import UserError
 from paraspark.options.files import PairColumns
 from paraspark.options.models import DEFAULT_MODEL, ModelOptions, WorkOptions
@@ -41,21 +41,25 @@ class ParaphraseScorer(
     options = _param("options", "score's other options, by name", TypeConverters.identity)
     format_version = _param("format_version", "of a saved stage", TypeConverters.toInt)
 
-    def __init__(self, **arguments: Location | float | bool | None) -> None:
+    def __init__(self, **arguments: Any) -> None:
         super().__init__()
         # Defaults are saved too, so a stage keeps its model when a release has another default.
         self._setDefault(model=DEFAULT_MODEL, explain=False, options={})
         self._setDefault(format_version=FORMAT_VERSION)
         self.setParams(**arguments)
 
-    def setParams(self, **arguments: Location | float | bool | None) -> "ParaphraseScorer":
-        given = {
-            name: value if isinstance(value, int | float) else str(value)
-            for name, value in arguments.items()
-            if value is not None
-        }
-        more = {name: given.pop(name) for name in list(given) if not self.hasParam(name)}
-        self._set(**given, options=self.getOrDefault(self.options) | more)
+    def setParams(self, **arguments: Any) -> "ParaphraseScorer":
+        more = self.getOrDefault(self.options) | (arguments.pop("options", None) or {})
+        for name, value in arguments.items():
+            if value is None:
+                continue
+            if not self.hasParam(name):
+                more[name] = value if isinstance(value, int | float) else str(value)
+            elif self.getParam(name).typeConverter is TypeConverters.toString:
+                self._set(**{name: str(value)})  # It may be a path, or a column's position.
+            else:
+                self._set(**{name: value})
+        self._set(options=more)
         self._groups()  # A mistake shows now.
         return self
 

@@ -59,10 +59,6 @@ def texts_in(frame: pd.DataFrame, column: str) -> list[str | None]:
     values = frame.iloc[:, int(column[1:]) - 1]
     if nested := nested_kind(values):
         raise header_of(frame).nested(column, nested)
-    return as_texts(values)
-
-
-def as_texts(values: Iterable[Any]) -> list[str | None]:
     return [None if pd.isna(value) else _as_text(value) for value in values]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from paraspark.api.frames import SOURCE, as_texts, is_spark
+from paraspark.api.frames import SOURCE, is_spark
 from paraspark.api.spark_frames import as_pandas, as_table, beside, workspace
 from paraspark.errors import UserError
 from paraspark.formats.columns import pair_columns, text_column
@@ -75,8 +75,8 @@ def score_stream(
 def scoring_function(spark: SparkSession, scoring: ModelOptions, *, explain: bool) -> Any:
     use_this_python(spark)
     work = Workspace.open(spark, Progress(), cache=None, scratch=None)
-    scorer = on_executors(scorer_for(scoring, work.progress, work.storage), work)
-    return pair_function(spark, scorer, result_columns(explain=explain), as_texts)
+    on_executors(scorer := scorer_for(scoring, work.progress, work.storage), work)  # Its checks.
+    return pair_function(spark, scorer, result_columns(explain=explain))
 
 
 def embed(

@@ -28,7 +28,7 @@ def _as_trained(trained: dict[str, str], asked: EncoderOptions) -> EncoderFiles:
     if asked.precision not in (None, precision):
         raise UserError(
             f"--precision {asked.precision} conflicts with the model, which was trained in "
-            f"{precision}."
+            f"{precision}.{' It takes float32 only with --device cuda.' * (precision == 'int8')}"
         )
     conflict = UserError(
         f"--encoder {asked.encoder or name} conflicts with the model, which was trained with "

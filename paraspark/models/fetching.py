@@ -6,9 +6,10 @@ from pathlib import Path
 from paraspark.errors import UserError
 from paraspark.fetched import Fetched
 from paraspark.judge.files import prepare_judge
+from paraspark.models.encoder_choice import choose_encoder
 from paraspark.models.opening import open_scorer
 from paraspark.options.jobs import FetchCommand
-from paraspark.options.models import DEFAULT_MODEL
+from paraspark.options.models import DEFAULT_MODEL, EncoderOptions
 from paraspark.progress import Progress
 
 
@@ -16,15 +17,18 @@ def fetch(folder: str, asked: FetchCommand, progress: Progress) -> Path:
     if not folder or ":/" in folder:
         raise UserError(f'fetch needs a folder on this machine, and "{folder}" is none.')
     fetched, scoring = Fetched(Path(folder).expanduser().resolve()), asked.scoring
-    if not scoring.no_classifier:  # A model that is named never does without its judge.
-        scoring = replace(scoring, model=scoring.model or DEFAULT_MODEL)
+    # Without --model, the options about an encoder add one, for the jobs that choose their own.
+    other = scoring.embedding != EncoderOptions() and not (scoring.model or scoring.no_classifier)
+    encoders = [choose_encoder(scoring.embedding, progress)] if other else []
+    if not (scoring.model or scoring.no_classifier):  # Once named, it never does without its judge.
+        scoring = replace(scoring, model=DEFAULT_MODEL, embedding=EncoderOptions())
+    scorer = open_scorer(scoring, progress)
+    judges = filter(None, [scorer.judge, prepare_judge(asked.judge) if asked.judge else None])
     try:
-        fetched.folder.mkdir(parents=True, exist_ok=True)
-        scorer = open_scorer(scoring, progress)
-        encoder = scorer.encoder
-        judges = filter(None, [scorer.judge, prepare_judge(asked.judge) if asked.judge else None])
         with progress.stage("copy", str(fetched.folder)):
-            fetched.add("encoder", encoder.name, encoder.revision, encoder.parts())
+            fetched.folder.mkdir(parents=True, exist_ok=True)
+            for encoder in (scorer.encoder, *encoders):
+                fetched.add("encoder", encoder.name, encoder.revision, encoder.parts())
             for judge in judges:
                 fetched.add("judge", judge.name, judge.revision, {judge.key: judge.folder})
     except OSError as error:

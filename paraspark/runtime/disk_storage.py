@@ -1,5 +1,6 @@
 """Paths over Spark Connect, which has no Hadoop file API: the client's own disk."""
 
+import os
 import re
 import shutil
 from contextlib import suppress
@@ -58,4 +59,4 @@ class DiskStorage(Storage):
 
     def touch(self, path: str) -> None:
         with suppress(OSError):
-            Path(shown(path)).touch()
+            os.utime(shown(path))

@@ -1,6 +1,8 @@
 """What Spark 3.5 or Spark Connect lacks, in a form that every Spark has."""
 
 import json
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -11,11 +13,13 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 TRIES_PER_PARTITION = 16
+_changing = threading.RLock()
 _keys: dict[int, list[int]] = {}
 
 
 def is_connect(spark: SparkSession) -> bool:
-    return type(spark).__module__.startswith("pyspark.sql.connect.")
+    module = sys.modules.get("pyspark.sql.connect.session")  # Importing it needs grpc.
+    return module is not None and isinstance(spark, module.SparkSession)
 
 
 def is_spark_3() -> bool:
@@ -31,7 +35,7 @@ def setting(spark: SparkSession, name: str, default: str) -> str:
 @contextmanager
 def with_setting(spark: SparkSession, name: str, value: str) -> Iterator[None]:
     """For a moment, where the session allows it."""
-    with ExitStack() as stack:
+    with _changing, ExitStack() as stack:
         before = setting(spark, name, "")
         with suppress(PySparkException):
             spark.conf.set(name, value)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyspark
@@ -117,7 +118,9 @@ def _connect_to_java() -> None:
 
 def _start(job: str, jvm: Any, *, catalog: bool) -> SparkSession:
     conf = SparkConf()  # With a JVM, it shows the user's settings.
-    defaults = DEFAULTS | ({"spark.sql.catalogImplementation": "hive"} if catalog else {})
+    defaults = dict(DEFAULTS)
+    if catalog and _has_metastore(conf, jvm):
+        defaults["spark.sql.catalogImplementation"] = "hive"
     if local := re.fullmatch(LOCAL_MASTER, conf.get("spark.master", "")):
         cores = (os.cpu_count() or 1) if local[1] == "*" else int(local[1] or 1)
         defaults |= LOCAL_DEFAULTS | {"spark.sql.shuffle.partitions": str(4 * cores)}
@@ -130,6 +133,13 @@ def _start(job: str, jvm: Any, *, catalog: bool) -> SparkSession:
         jvm.System.setProperty(NATIVE_BLAS, "false")
     _quieten_default_log(jvm)
     return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _has_metastore(conf: SparkConf, jvm: Any) -> bool:
+    """Without one, Hive would make an empty one in the working folder."""
+    is_set = any(re.search(r"hive\.metastore|javax\.jdo", name) for name, _ in conf.getAll())
+    site = jvm.Thread.currentThread().getContextClassLoader().getResource("hive-site.xml")
+    return is_set or site is not None or Path("metastore_db").is_dir()
 
 
 def _quieten_default_log(jvm: Any) -> None:

@@ -55,7 +55,7 @@ def literal(path: str) -> str:
 def reason_of(error: Exception) -> str:
     """The first line of the innermost message."""
     if not isinstance(error, Py4JJavaError):
-        return getattr(error, "strerror", None) or str(error).splitlines()[0]
+        return getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
     cause = error.java_exception
     while cause.getCause() is not None:
         cause = cause.getCause()

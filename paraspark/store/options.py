@@ -39,6 +39,11 @@ def with_remembered(asked: Asked, store: Store) -> Asked:
     if not (stored or "no_classifier" in given):
         # A named model never does without its judge, which would fix the store at a lower effort.
         stored = {"model": DEFAULT_MODEL}
+    if stored.get("precision") == "int8" and values_of(asked)["device"] != "cpu":
+        raise UserError(
+            f"The store {shown(store.path)} was filled in int8, which runs only on CPU. Leave out "
+            "--device, or start another store."
+        )
     asked = with_values(asked, stored | given)
     if not asked.columns.id:
         raise UserError("--store needs --id: a column by which a row is known on every night.")

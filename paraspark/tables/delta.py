@@ -1,5 +1,6 @@
 """Delta Lake, to and from plain Parquet: by Spark where it can, or else by `deltalake`."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from paraspark.digests import files_in
 from paraspark.errors import UserError
 from paraspark.formats.arrow_files import as_type, write_parquet
 from paraspark.formats.arrow_types import storable
+from paraspark.runtime.portable import setting
 from paraspark.runtime.scratch import write_and_reopen
 from paraspark.runtime.storage import Storage, literal, reason_of, shown
 from paraspark.temporary import temporary_folder
@@ -28,20 +30,16 @@ ODD_NAME = re.compile(r"[ ,;{}()\n\t=]")
 
 
 def has_delta(spark: SparkSession) -> bool:
-    jvm: Any = spark._jvm
-    sources = jvm.org.apache.spark.sql.execution.datasources.DataSource
-    try:
-        sources.lookupDataSource("delta", spark._jsparkSession.sessionState().conf())
-    except Exception as error:  # pyspark wraps Java's in one of several classes.
-        if "DATA_SOURCE_NOT_FOUND" in str(error):
-            return False
-        raise
-    return True
+    """Its jars are of no use without its extension. Databricks has both built in."""
+    extensions = setting(spark, "spark.sql.extensions", "")
+    return "DeltaSparkSessionExtension" in extensions or "DATABRICKS_RUNTIME_VERSION" in os.environ
 
 
 def require_delta(spark: SparkSession) -> None:
     if not (find_spec("deltalake") or has_delta(spark)):
-        raise UserError("Delta Lake needs Spark's Delta jars, or: pip install 'paraspark[delta]'")
+        raise UserError(
+            "Delta Lake needs Spark's Delta extension, or: pip install 'paraspark[delta]'"
+        )
 
 
 def to_parquet(spark: SparkSession, storage: Storage, table: str, folder: str) -> None:

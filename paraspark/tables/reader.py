@@ -17,9 +17,8 @@ from paraspark.formats.header import numbered
 from paraspark.formats.header_row import two_ways
 from paraspark.formats.json_columns import JsonColumns
 from paraspark.formats.records import Grid, Layout, Record, column_key
-from paraspark.runtime.scratch import write_and_reopen
 from paraspark.runtime.storage import Storage
-from paraspark.tables.catalog import open_table
+from paraspark.tables.catalog import write_table
 from paraspark.tables.columnar import ColumnarReader
 from paraspark.tables.delta import to_parquet
 from paraspark.tables.originals import Originals
@@ -70,7 +69,7 @@ class Reader:
         if source.formats[0] == DELTA:
             to_parquet(self.spark, self.storage, source.path, folder)
         else:
-            write_and_reopen(open_table(self.spark, source.name), folder)
+            write_table(self.spark, source.name, folder)
         files = [file for file in self.storage.children(folder) if file.name.endswith(".parquet")]
         return Source(source.name, folder, files, ["parquet"] * len(files), [])
 

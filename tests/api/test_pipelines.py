@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from pyspark.errors import PythonException
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import SQLTransformer
 
@@ -39,14 +40,17 @@ def test_the_sql_function_scores_a_stream(spark, tmp_path):
         return pairs.selectExpr("*", "paraphrase(a, b) AS r").select("a", "b", "r.*")
 
     assert_as_score(streamed(spark, tmp_path, query), explain=True)
-    odd = spark.sql("SELECT paraphrase(7, '7').is_paraphrase, paraphrase('a', NULL).status")
-    assert tuple(odd.first()) == (True, "empty_text")
+    odd = "count_if(paraphrase('7', '7').is_paraphrase), max(paraphrase('a', NULL).status)"
+    assert tuple(spark.sql(f"SELECT {odd}").first()) == (1, "empty_text")
+    for other in ("7", "array('a', 'b')", "named_struct('a', 'b')"):
+        with pytest.raises(PythonException, match="takes two strings"):
+            spark.sql(f"SELECT paraphrase({other}, 'a')").collect()
 
 
 def test_a_stage_is_saved_and_loaded_inside_a_pipeline(spark, tmp_path):
     options = {"threshold": 0.4, "effort": "fast", "language": "es"}
     first = SQLTransformer(statement="SELECT a, b FROM __THIS__")
-    pipeline = Pipeline(stages=[first, ParaphraseScorer(text1="a", text2="b", **options)])
+    pipeline = Pipeline(stages=[first, ParaphraseScorer(text1=1, text2="b", **options)])
     pipeline.save(f"{tmp_path}/pipeline")
     pairs = spark.createDataFrame(PAIRS, SCHEMA)
     Pipeline.load(f"{tmp_path}/pipeline").fit(pairs).save(f"{tmp_path}/model")

@@ -46,6 +46,17 @@ def test_what_was_not_fetched_is_named(tmp_path, request):
         paraspark.compare(*PAIR, models=tmp_path)
 
 
+@pytest.mark.usefixtures("encoder")
+def test_options_about_an_encoder_add_to_the_built_in_models(tmp_path, request):
+    folder = tmp_path / "models"
+    assert run_job("fetch", [str(folder), "--effort=fast", "--precision=float32"]) == 0
+    request.getfixturevalue("offline")
+    assert paraspark.compare(*PAIR, models=folder, effort="fast").decided_by == "features"
+    options = {"models": folder, "no_classifier": True}
+    int8, exact = (paraspark.compare(*PAIR, precision=p, **options) for p in ("int8", "float32"))
+    assert 0 < abs(int8.similarity - exact.similarity) < 0.02
+
+
 def test_an_index_of_format_1_opens_and_a_newer_one_is_refused(tmp_path):
     folder = shutil.copytree(ROOT / "tests/fixtures/models-1", tmp_path / "models")
     assert Fetched.open(str(folder)).revision("judge", DEFAULT_JUDGE, None).startswith("8adb042d")

@@ -58,10 +58,14 @@ def train(_, folder):
     return [trained.pairs, paraspark.score(PAIRS, model=folder)]
 
 
-def sql(spark, _):
+def sql(spark, folder):
     paraspark.register(spark, explain=True)
-    spark.createDataFrame(PAIRS, "a string, b string").createOrReplaceTempView("pairs")
-    return [spark.sql("SELECT r.* FROM (SELECT paraphrase(a, b) r FROM pairs)").toPandas()]
+    (pairs := spark.createDataFrame(PAIRS, "a string, b string")).coalesce(1).write.parquet(folder)
+    stream = spark.readStream.schema(pairs.schema).parquet(folder)
+    scored = [rows.selectExpr("paraphrase(a, b) r").select("r.*") for rows in (pairs, stream)]
+    writer = scored[1].writeStream.format("memory").queryName("scored")
+    writer.trigger(availableNow=True).start().awaitTermination()
+    return [scored[0].toPandas(), spark.table("scored").toPandas()]
 
 
 def search(spark, _):

@@ -97,5 +97,7 @@ def test_a_catalog_table_is_read_and_a_change_in_it_is_noticed(job, spark, tmp_p
     assert "finished already" in job(*arguments, "--input", "table:default.test_pairs")
     insert(PAIRS[3:])
     assert "other input" in job(*arguments, "--input", "table:default.test_pairs", status=2)
+    spark.sql("CREATE TEMP VIEW test_broken AS SELECT raise_error('no') text1, 'a' text2")
+    assert "can't be read" in job(*arguments, "--input", "table:test_broken", status=2)
     assert "no such table" in job(*arguments, "--input", "table:nope", status=2)
     assert "can't be read" in job(*arguments, "--input", "table:a; drop table b", status=2)
