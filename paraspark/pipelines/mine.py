@@ -81,6 +81,8 @@ class Miner:
         mining = self._asked.mining
         matcher = Matcher(self._scorer, self._asked, self._work, seed=seed)
         found = self._find(matcher, store)
+        for stage in ("encode", "search", "judge"):  # run.json has them, even with nothing to do.
+            self._work.progress.seconds.setdefault(stage, 0.0)
         with self._work.progress.stage("group"):
             pairs = self._work.scratch.checkpoint(_with_texts(found))
             self._tell_of_truncated(found)
