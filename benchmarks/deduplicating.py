@@ -104,13 +104,14 @@ def accuracy(folder: Path) -> None:
         print(f"  {choice}: {metrics}\n    {read_json(output)['texts']}")
 
 
-def week(folder: Path) -> None:
+def week(folder: Path, effort: str = "balanced") -> None:
     """BANKING77 in seven nights through one store, and in one run"""
     rows = corpora.table("banking77/train").sample(frac=1, random_state=0, ignore_index=True)
-    mine(folder / "whole", rows, "--label", "intent")
+    (folder := folder / effort).mkdir(exist_ok=True)
+    mine(folder / "whole", rows, "--effort", effort)
     nights = []
     for day, own in rows.groupby(rows.index * DAYS // len(rows)):
-        mine(output := folder / f"day-{day}", own, "--store", folder / "week")
+        mine(output := folder / f"day-{day}", own, "--store", folder / "week", "--effort", effort)
         nights.append(pd.read_parquet(output / "groups"))
     groups = pd.concat(nights).set_index("id")
     # The store's own word on every row, after the last night.
@@ -123,8 +124,13 @@ def week(folder: Path) -> None:
     print(f"  {read_json(folder / 'whole')['texts']}")
 
 
+def fast_week(folder: Path) -> None:
+    """The same week at --effort fast"""
+    week(folder, "fast")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (store, keys, passages, accuracy, week)}
+    parts = {part.__name__: part for part in (store, keys, passages, accuracy, week, fast_week)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))

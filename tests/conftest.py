@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from tests.support import QUICK_JVM, require, table
 
+SERVERS = ("cluster", "portability")
+
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["SPARK_SUBMIT_OPTS"] = QUICK_JVM
 os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -13,9 +15,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """So that `-m "not spark"` leaves out whatever starts a JVM or may download a model."""
+    """So that `-m "not spark"` leaves out whatever starts a JVM or may download a model.
+
+    A file's tests share a process. Those that start servers share one, and come first: two of
+    them at a time would need over 20 GB.
+    """
+    items.sort(key=lambda item: item.path.parent.name not in SERVERS)
     for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group("servers" if folder in SERVERS else item.path.stem))
         if {"spark", "encoder", "judge"} & set(item.fixturenames) or item.get_closest_marker(
             "slow"
         ):

@@ -84,7 +84,7 @@ def test_the_crontabs_line_mines_a_day_and_a_retry_does_nothing(shared, override
     command = line.split(maxsplit=5)[5].split(" >>")[0]
     assert "3 rows are new to the store" in run(*cron, command, cwd=tmp_path)
     (mined,) = (shared / "años/mined").iterdir()
-    assert list(table(mined, "groups").representative) == [0, 0, 2]
+    assert list(table(mined, "groups").representative) == ["0", "0", "2"]
     before, locally = snapshot(shared / "años"), f"{command} {mined.name} --master local"
     assert "finished already" in run(*cron, locally, cwd=tmp_path)
     assert snapshot(shared / "años") == before
