@@ -221,7 +221,7 @@ def register(
     It works on streams too. Also returns it, as a function of two columns.
     """
     named = {"model": model, "no_classifier": no_classifier, "threshold": threshold, "mask": mask}
-    (scoring,) = grouped("register", named | {"explain": explain}, options, ModelOptions)
+    (scoring,) = grouped("register", named, options, ModelOptions)
     if not hasattr(spark, "udf"):
         raise UserError(f"register takes a SparkSession, not {type(spark).__name__}.")
     return spark.udf.register(name, _on_spark().scoring_function(spark, scoring, explain=explain))

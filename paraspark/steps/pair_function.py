@@ -10,7 +10,6 @@ import pandas as pd
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from paraspark.digests import digest_of_value
 from paraspark.errors import UserError
 from paraspark.models.back_translation import ONLINE, BackTranslation
 from paraspark.models.scorer import TYPES, Scorer
@@ -46,7 +45,7 @@ def _texts(values: pd.Series | pd.DataFrame) -> list[str | None]:
 def _folders(scorer: Scorer) -> dict[Path, str]:
     """With the keys that the other steps ship them under."""
     pipelines = filter(None, (scorer.needs.spanish, scorer.needs.english))
-    keys = {pipeline.folder: digest_of_value(pipeline)[:16] for pipeline in pipelines}
+    keys = {pipeline.folder: pipeline.key for pipeline in pipelines}
     keys[scorer.lexicon()] = f"{scorer.encoder.key}-lexicon"
     keys[scorer.encoder.folder] = scorer.encoder.key
     return keys | ({scorer.judge.folder: scorer.judge.key} if scorer.judge else {})

@@ -8,7 +8,6 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.digests import digest_of_value
 from paraspark.frozen.v1.features import Tables
 from paraspark.frozen.v1.parsing import parse
 from paraspark.frozen.v1.similarity_vector import unpack_terms
@@ -21,9 +20,7 @@ MAX_TERMS = 500_000
 
 def parsed(texts: DataFrame, kinds: Sequence[str], pipeline: Pipeline | None) -> DataFrame:
     """`key`, and the `words`, `syntax2`, `syntax3` and `spacy` among `kinds`, for each `text`."""
-    shipped = pipeline and ship_folder(
-        texts.sparkSession, pipeline.folder, key=digest_of_value(pipeline)[:16]
-    )
+    shipped = pipeline and ship_folder(texts.sparkSession, pipeline.folder, key=pipeline.key)
 
     def parse_batches(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         folder = shipped.path() if shipped else None

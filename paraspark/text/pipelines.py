@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+from paraspark.digests import digest_of_value
 from paraspark.errors import UserError
 
 SPANISH = ("es_core_news_lg", "es_core_news_md")
@@ -20,6 +21,11 @@ class Pipeline:
     version: str
     folder: Path
     source: str
+
+    @property
+    def key(self) -> str:
+        """What its folder is shipped under."""
+        return digest_of_value(self)[:16]
 
 
 def find_pipeline(candidates: Sequence[str], *, language: str, parser: bool) -> Pipeline:
