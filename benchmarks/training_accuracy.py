@@ -12,7 +12,7 @@ from paraspark.fitting.validation import voter_results
 from paraspark.frozen.v2.cascade import Cascade
 from paraspark.models.judged_alignment import JudgedAlignment
 from paraspark.options.models import TrainingOptions
-from paraspark.pipelines.train import default_method
+from paraspark.pipelines.training.method import default_method
 from paraspark.progress import Progress
 
 SHOWN = ["classifier", "f1", "always_yes_f1", "mcc", "accuracy", "auc"]

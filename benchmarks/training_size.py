@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.measure import read_json, run_job
 from builders import corpora
-from paraspark.pipelines.train import MAX_PAIRS
+from paraspark.pipelines.training.method import MAX_PAIRS
 
 
 def main() -> None:

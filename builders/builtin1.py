@@ -14,7 +14,7 @@ from builders import corpora
 from builders.contrast_pairs import contrast_pairs
 from builders.features import VERSION_1, features_of, folds_of
 from paraspark.fitting.thresholds import Goal
-from paraspark.fitting.validation import NestedFits
+from paraspark.fitting.validation import Learner, NestedFits
 from paraspark.fitting.voters import Truth, fit_wide_vote
 from paraspark.frozen.v1.features import Features
 from paraspark.frozen.v1.vote import Vote, Voter
@@ -67,7 +67,7 @@ def build(folder: Path) -> None:
         text2=pairs["text2"].where(pairs["line"].isna(), pairs["line"].astype(str))
     )
     folds = folds_of(linked)
-    nested = NestedFits(features_of(pairs), truth, folds, fit_builtin_vote)
+    nested = NestedFits(features_of(pairs), truth, folds, Learner(fit_builtin_vote))
     encoder, recipe = prepare_encoder(DEFAULT_ENCODER).describe(), VERSION_1
     about = {"pairs": len(pairs), "positive_share": float(truth.mean()), "seed": 0}
     fit = nested.fit(Goal())

@@ -45,15 +45,15 @@ def fit_cascade(pairs: pd.DataFrame, features: Features, summary_width: int) -> 
     """Both votes are fitted to the pairs that no rule settles."""
     open_rows = has_verdict(features)
     pairs, features = pairs[open_rows], features[open_rows]
-    fast, without = _calibrated(pairs, without_judge(features, summary_width), 0)
-    judged, heard = _calibrated(pairs, features, summary_width)
+    fast, without = calibrated(pairs, without_judge(features, summary_width), 0)
+    judged, heard = calibrated(pairs, features, summary_width)
     order, weights = np.argsort(without), weights_of(pairs)
     missed = np.cumsum((weights * (heard >= THRESHOLD))[order]) / weights.sum()
     lowest = float(without[order][np.searchsorted(missed, MISSED_BY_GATE)])
     return Cascade(fast, RULES, judged, (round(lowest, 3), GATE[1]), summary_width)
 
 
-def _calibrated(pairs: pd.DataFrame, features: Features, summary_width: int) -> tuple[Vote, Array]:
+def calibrated(pairs: pd.DataFrame, features: Features, summary_width: int) -> tuple[Vote, Array]:
     """The vote on all pairs, and each pair's probability out of fold."""
     truth, weights = pairs["label"].to_numpy(), weights_of(pairs)
     log_odds = np.zeros(len(pairs))

@@ -182,3 +182,26 @@ def service():
 
     with serve() as running:
         yield running
+
+
+@pytest.fixture
+def browser():
+    """A page in the system's Chromium. Its `problems` are its errors and requests to any host."""
+    import shutil
+
+    from playwright.sync_api import sync_playwright
+
+    require(program := shutil.which("chromium"), "needs chromium on PATH")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program) as own,
+    ):
+        page = own.new_context(offline=True).new_page()
+        page.problems = []
+        page.on("pageerror", page.problems.append)
+        page.on("dialog", page.problems.append)
+        page.on("console", lambda line: line.type == "error" and page.problems.append(line.text))
+        page.on(
+            "request", lambda r: r.url.startswith(("http", "ws")) and page.problems.append(r.url)
+        )
+        yield page

@@ -11,7 +11,7 @@ from paraspark.options.values import build, options_of, refuse_rivals
 OPTIONS = (
     *("language", "encoder", "precision", "device", "spacy_model", "english_spacy_model"),
     *("translator", "translator_url", "translator_rate", "translator_timeout", "seed"),
-    *("effort", "judge", "models"),
+    *("effort", "judge", "models", "start_from"),
 )
 
 Location = str | os.PathLike[str]

@@ -1,6 +1,7 @@
 """The calls that run on Spark."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -26,7 +27,7 @@ from paraspark.pipelines.mine import LATER_GROUP_COLUMNS, Miner
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import Progress
 from paraspark.runs.mine import mining_scorer, opened
-from paraspark.runs.model_files import MODEL_FOLDER, scorer_for, store_model
+from paraspark.runs.model_files import MODEL_FOLDER, load_from, scorer_for, store_model
 from paraspark.runtime.session import use_this_python
 from paraspark.runtime.storage import Storage, shown
 from paraspark.steps.pair_function import pair_function
@@ -117,13 +118,16 @@ def train(
     asked: TrainingOptions,
     options: WorkOptions,
 ) -> tuple[Mapping[str, Any], Any]:
-    from paraspark.pipelines.train import default_method, train  # scikit-learn is slow to import.
+    from paraspark.pipelines.train import train  # scikit-learn is slow to import.
+    from paraspark.pipelines.training.method import default_method
 
     with workspace(frame, "train", options.cache) as work:
         storage = work.storage
         target = _model_target(output, storage, overwrite=overwrite) if output else None
         given = PairTable.of(as_table(frame, work), columns, labels, work.progress.warn)
-        method = default_method(asked, work.progress, seed=options.seed)
+        method = default_method(
+            asked, work.progress, partial(load_from, storage), seed=options.seed
+        )
         training = train(given, method, seed=options.seed, work=work)
         pairs = training.pairs.select("row", *given.table.names, *training.columns)
         (pairs,) = work.scratch.keep_only(pairs)

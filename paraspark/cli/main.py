@@ -20,6 +20,7 @@ from paraspark.stopping import stopping_cleanly
 JOBS: dict[str, tuple[Any, str]] = {
     "arabic_kmeans": (jobs.ArabicKMeansJob, "studies"),
     "spanish_voting": (jobs.SpanishVotingJob, "studies"),
+    "suggest": (jobs.SuggestJob, "runs"),
     "train": (jobs.TrainJob, "runs"),
     "score": (jobs.ScoreJob, "runs"),
     "mine": (jobs.MineJob, "runs"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from paraspark.fitting.folds import FEWEST_IN_TRAINING, FOLDS, Integers
 from paraspark.fitting.thresholds import Goal
-from paraspark.fitting.validation import Fit, Fitter, NestedFits
+from paraspark.fitting.validation import Fit, Fitter, Learner, NestedFits
 from paraspark.fitting.voters import Truth
 from paraspark.frozen.v1.features import Features
 from paraspark.frozen.v2.cascade import RULED_OUT, Cascade, has_verdict, without_judge
@@ -19,6 +19,8 @@ from paraspark.options.models import FAST
 GATE = (0.01, 0.998)
 # A rule is dropped if more of the pairs that it would rule out are labelled as paraphrases.
 MOST_CONTRADICTED = 0.2
+# A starting model keeps its rule against fewer such labels than this.
+FEWEST_AGAINST = 3
 
 
 def fit_cascades(
@@ -30,21 +32,24 @@ def fit_cascades(
     goal: Goal,
     gate: tuple[float, float],
     summary_width: int,
+    start: Cascade | None = None,
 ) -> list[Fit]:
-    """A fit without each fold, then one on all pairs. Without verdicts, none has a judged vote."""
+    """A fit without each fold, then one on all pairs. Each corrects the votes of the `start`. The
+    `fitter` makes those that it lacks: a judged one only from enough verdicts."""
     pairs = features[-1]
-    fast = NestedFits(without_judge(pairs, summary_width), truth, folds, fitter)
+    learner = Learner.starting_from(start.fast) if start else Learner(fitter)
+    fast = NestedFits(without_judge(pairs, summary_width), truth, folds, learner)
     heard = has_verdict(pairs)
-    judged = None
-    if _are_enough(truth[heard], folds[heard]):
-        judged = NestedFits(pairs[heard], truth[heard], folds[heard], fitter)
+    judged, known = None, start.judged if start else None
+    if known or _are_enough(truth[heard], folds[heard]):
+        learner = Learner.starting_from(known) if known else Learner(fitter)
+        judged = NestedFits(pairs[heard], truth[heard], folds[heard], learner)
     fits = []
     for without in (*range(FOLDS), None):
         rows = folds != without
         vote, probabilities = fast.calibrated(without)
-        cascade = Cascade(
-            vote, agreed_rules(pairs.named[rows], truth[rows]), None, gate, summary_width
-        )
+        rules = agreed_rules(pairs.named[rows], truth[rows], start)
+        cascade = Cascade(vote, rules, None, gate, summary_width)
         ruled_out = cascade.ruled_out(pairs)
         probabilities[ruled_out] *= RULED_OUT
         fast_threshold = goal.threshold(probabilities[rows], truth[rows])
@@ -57,12 +62,15 @@ def fit_cascades(
     return fits
 
 
-def agreed_rules(named: np.ndarray, truth: Truth) -> tuple[str, ...]:
+def agreed_rules(named: np.ndarray, truth: Truth, start: Cascade | None) -> tuple[str, ...]:
     """Those that the labels don't contradict. The others stay, as mere features."""
-    fired = {rule: named[:, names_without_judge().index(rule)] > 0 for rule in RULES}
-    return tuple(
-        r for r, rows in fired.items() if truth[rows].sum() <= MOST_CONTRADICTED * rows.sum()
-    )
+
+    def is_contradicted(rule: str) -> bool:
+        labels = truth[named[:, names_without_judge().index(rule)] > 0]
+        is_chance = start is not None and labels.sum() < FEWEST_AGAINST
+        return labels.sum() > MOST_CONTRADICTED * len(labels) and not is_chance
+
+    return tuple(rule for rule in (start.rules if start else RULES) if not is_contradicted(rule))
 
 
 def _are_enough(truth: Truth, folds: Integers) -> bool:

@@ -16,6 +16,8 @@ LINKED = "linked pairs"
 FEWEST_OF_A_CLASS = 10
 # Platt scaling splits a fold's training pairs five ways again.
 FEWEST_IN_TRAINING = 5
+# With a model to start from, a class may be this rare among so many labels.
+FEWEST_TO_ADAPT, AMONG = 3, 40
 
 Integers = NDArray[np.int64]
 
@@ -48,16 +50,21 @@ def make_folds(first: Sequence[object], second: Sequence[object], *, seed: int) 
     return Folds(of_pair, grouping)
 
 
-def check_classes(truth: NDArray[np.bool_], folds: Integers | None = None) -> None:
+def check_classes(
+    truth: NDArray[np.bool_], folds: Integers | None = None, *, adapting: bool = False
+) -> None:
     yes, no = int(truth.sum()), int((~truth).sum())
-    if min(yes, no) < FEWEST_OF_A_CLASS:
+    if min(yes, no) < (FEWEST_TO_ADAPT if adapting and yes + no >= AMONG else FEWEST_OF_A_CLASS):
+        or_else = f", or {FEWEST_TO_ADAPT} of each among {AMONG} or more" * adapting
         problem = "has one class only" if bool(yes) != bool(no) else "has too few labelled rows"
         raise UserError(
             f"The input {problem}: {yes:,} paraphrases and {no:,} other pairs can be used. "
-            f"Training needs at least {FEWEST_OF_A_CLASS} of each."
+            f"Training needs at least {FEWEST_OF_A_CLASS} of each{or_else}."
         )
     for fold in range(FOLDS if folds is not None else 0):
-        if np.bincount(truth[folds != fold], minlength=2).min() < FEWEST_IN_TRAINING:
+        if np.bincount(truth[folds != fold], minlength=2).min() < (
+            1 if adapting else FEWEST_IN_TRAINING
+        ):
             raise UserError(
                 "Nearly all pairs of one class share their texts, and so fall in one fold of the "
                 "cross-validation. Add pairs of that class with other texts."

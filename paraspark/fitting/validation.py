@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -11,9 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from paraspark.evaluation.metrics import Confusion
+from paraspark.fitting.corrections import cautious_scaling, corrected, rescaled
 from paraspark.fitting.folds import FOLDS, Integers
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.voters import Truth
+from paraspark.frozen.corrected1.vote import CorrectedVote
 from paraspark.frozen.v1.features import Features
 from paraspark.frozen.v1.vote import Array, Vote, logistic
 from paraspark.frozen.v2.cascade import Cascade
@@ -22,12 +25,37 @@ from paraspark.options.models import FAST
 EVEN_ODDS = 0.5
 
 Fitter = Callable[[Features, Truth], Vote]
+Scaling = Callable[[Array, Truth], tuple[float, float]]
 
 
 class Fit(NamedTuple):
     vote: Vote | Cascade
     threshold: float
     cuts: Mapping[str, float] = MappingProxyType({})
+
+    def decide(self, pairs: Features) -> tuple[Array, Truth]:
+        """Probabilities and decisions, as `score` gives them."""
+        probabilities = self.vote.probabilities(pairs)
+        said = probabilities >= self.threshold
+        if isinstance(self.vote, Cascade):
+            said &= ~self.vote.ruled_out(pairs)
+        return probabilities, said
+
+
+# From the features under each fit's tables, the labels and the folds: a fit for each fold left
+# out, and last the one on all pairs.
+Fitting = Callable[[Sequence[Features], Truth, Integers], list[Fit]]
+
+
+def out_of_fold(
+    fits: Sequence[Fit], features: Sequence[Features], folds: Integers
+) -> tuple[Array, Truth]:
+    probabilities, said = np.zeros(len(folds)), np.zeros(len(folds), dtype=bool)
+    for fold, fit in enumerate(fits[:FOLDS]):
+        probabilities[folds == fold], said[folds == fold] = fit.decide(
+            features[fold][folds == fold]
+        )
+    return probabilities, said
 
 
 def fit_at_even_odds(
@@ -72,15 +100,40 @@ def _each_voice(fit: Fit, pairs: Features) -> dict[str, tuple[Array, float]]:
 
 
 def _alone(vote: Vote, name: str) -> Vote:
-    return Vote([voter for voter in vote.voters if voter.name == name] or vote.voters, vote.typical)
+    voters = [voter for voter in vote.voters if voter.name == name] or vote.voters
+    is_corrected = isinstance(vote, CorrectedVote)
+    return replace(vote, voters=voters) if is_corrected else Vote(voters, vote.typical)
+
+
+def platt_scaling(log_odds: Array, truth: Truth) -> tuple[float, float]:
+    """The slope and intercept that turn log-odds into calibrated ones."""
+    fitted = LogisticRegression().fit(log_odds[:, None], truth)
+    return float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
+
+
+class Learner(NamedTuple):
+    fitter: Fitter
+    scaling: Scaling = platt_scaling
+
+    @classmethod
+    def starting_from(cls, vote: Vote) -> "Learner":
+        return cls(partial(corrected, vote), cautious_scaling)
+
+
+def fit_nested(
+    features: Sequence[Features], truth: Truth, folds: Integers, *, learner: Learner, goal: Goal
+) -> list[Fit]:
+    nested = NestedFits(features[-1], truth, folds, learner)
+    return [nested.fit(goal, without=without) for without in (*range(FOLDS), None)]
 
 
 class NestedFits:
     """Calibrates a vote, and finds its threshold, on predictions for its own training pairs that
     were made without them. Outer folds share their inner fits."""
 
-    def __init__(self, pairs: Features, truth: Truth, folds: Integers, fitter: Fitter) -> None:
-        self._pairs, self._truth, self._folds, self._fitter = pairs, truth, folds, fitter
+    def __init__(self, pairs: Features, truth: Truth, folds: Integers, learner: Learner) -> None:
+        self._pairs, self._truth, self._folds = pairs, truth, folds
+        self._fitter, self._scaling = learner
         self._votes: dict[frozenset[int], Vote] = {}
 
     def _vote(self, without: frozenset[int]) -> Vote:
@@ -106,12 +159,6 @@ class NestedFits:
         rows = ~np.isin(folds, list(left_out))
         # Identical texts get probability 1 by rule, so they say nothing about the vote.
         judged = rows & ~pairs.same if len(set(truth[rows & ~pairs.same])) > 1 else rows
-        slope, intercept = platt_scaling(log_odds[judged], truth[judged])
+        slope, intercept = self._scaling(log_odds[judged], truth[judged])
         calibrated = np.where(pairs.same, 1.0, logistic(slope * log_odds + intercept))
-        return replace(self._vote(left_out), calibration=(slope, intercept)), calibrated
-
-
-def platt_scaling(log_odds: Array, truth: Truth) -> tuple[float, float]:
-    """The slope and intercept that turn log-odds into calibrated ones."""
-    fitted = LogisticRegression().fit(log_odds[:, None], truth)
-    return float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
+        return rescaled(self._vote(left_out), slope, intercept), calibrated

@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from paraspark.frozen.corrected1.vote import CorrectedVote
+from paraspark.frozen.v1.features import Features
+from paraspark.frozen.v1.vote import Array, logistic, logit
 from paraspark.frozen.v2 import spelling as spelled
-from paraspark.frozen.v2.cascade import EVERY_PAIR, Cascade
+from paraspark.frozen.v2.cascade import DECIMALS, EVERY_PAIR, Cascade
 from paraspark.frozen.v2.explanations import Decision
-from paraspark.frozen.v2.pair_features import PairFeatures
+from paraspark.frozen.v2.pair_features import PairFeatures, names_without_judge
 from paraspark.models.model import Model
 from paraspark.models.recipe import Folder, Spelling
 from paraspark.models.word_alignment import WordAlignment
@@ -49,8 +53,8 @@ class JudgedAlignment(WordAlignment):
     def decide(
         self, model: Model, pairs: pd.DataFrame, lexicon: Folder, columns: Collection[str]
     ) -> pd.DataFrame:
-        """Also `relation`, `decided_by`, and whether a pair is `doubted`. Or else only the
-        `question` for the judge, where there is one."""
+        """Also `relation`, `decided_by`, whether a pair is `doubted`, and whether a yes is
+        `in_reach` of any verdict. Or else only the `question` for the judge, where there is one."""
         cascade, featurizer = model.vote, self.featurizer(lexicon)
         assert isinstance(cascade, Cascade)
         examined = featurizer.examine(pairs)
@@ -75,6 +79,7 @@ class JudgedAlignment(WordAlignment):
         results: dict[str, Any] = {"probability": probability, "is_paraphrase": said}
         if "doubted" in columns:
             results["doubted"] = cascade.doubts(features)
+            results["in_reach"] = said | (_ceiling(cascade, features) >= model.threshold)
         for name in {"relation", "decided_by", "reasons"}.intersection(columns):
             results[name] = [getattr(decision, name) for decision in decisions]
         for side, name in enumerate(("unmatched1", "unmatched2") if "reasons" in columns else ()):
@@ -84,3 +89,24 @@ class JudgedAlignment(WordAlignment):
             (n in columns for n in featurizer.names),
         )
         return pd.DataFrame(results | dict(named), pairs.index)
+
+
+def _ceiling(cascade: Cascade, features: Features) -> Array:
+    """The highest probability that any verdict could give. Voters that don't hear the judge, such
+    as builtin-2's cosine, hold it down."""
+    vote = cascade.judged
+    if vote is None or isinstance(vote, CorrectedVote) or vote.calibration[0] <= 0:
+        return np.ones(len(features))
+    unheard, first = (
+        replace(features, named=np.nan_to_num(features.named)),
+        len(names_without_judge()),
+    )
+    highest = [
+        voter.probabilities(unheard)
+        if voter.wide is None and not voter.layers[0][0][first:].any()
+        else np.ones(len(features))
+        for voter in vote.voters
+    ]
+    slope, intercept = vote.calibration
+    average = np.average(highest, axis=0, weights=[voter.weight for voter in vote.voters])
+    return np.round(logistic(slope * logit(average) + intercept), DECIMALS)

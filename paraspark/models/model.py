@@ -12,13 +12,15 @@ import numpy as np
 from paraspark import __version__
 from paraspark.digests import digest_of_file, digest_of_value
 from paraspark.errors import UserError
+from paraspark.frozen.corrected1.vote import CorrectedVote
 from paraspark.frozen.v1.features import Tables
 from paraspark.frozen.v1.vote import Vote, Voter
 from paraspark.frozen.v2.cascade import Cascade
 from paraspark.options.models import FAST
 
-# A model is stored in the oldest format that can hold it: 1 for a vote, 2 for a cascade.
-FORMAT_VERSION = 2
+# A model is stored in the oldest format that can hold it: 1 for a vote, 2 for a cascade, and 3
+# for either with a correction.
+FORMAT_VERSION = 3
 DESCRIPTION = "model.json"
 WEIGHTS = "weights.npz"
 JUDGED = "judged."  # Before the names of that vote's arrays.
@@ -66,7 +68,7 @@ def save_model(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     np.savez_compressed(folder / WEIGHTS, **arrays)
     description = {
-        "format_version": 2 if "rules" in votes else 1,
+        "format_version": 3 if "correction" in votes else 2 if "rules" in votes else 1,
         "paraspark": __version__,
         "recipe": model.recipe,
         "feature_version": model.feature_version,
@@ -85,14 +87,16 @@ def save_model(model: Model, folder: Path) -> None:
 def _stored_vote(vote: Vote, prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
     """Adds its weights to `arrays`, and returns its description."""
     arrays[f"{prefix}typical"] = vote.typical
-    for voter in vote.voters:
+    corrections = [vote.correction] if isinstance(vote, CorrectedVote) else []
+    for voter in (*vote.voters, *corrections):
         for number, (weights, bias) in enumerate(voter.layers):
             arrays[f"{prefix}{voter.name}.{number}.weights"] = weights
             arrays[f"{prefix}{voter.name}.{number}.bias"] = bias
         if voter.wide is not None:
             arrays[f"{prefix}{voter.name}.wide"] = voter.wide.astype(np.float32)
     voters = [{"name": v.name, "weight": v.weight, "layers": len(v.layers)} for v in vote.voters]
-    return {"voters": voters, "calibration": vote.calibration}
+    corrected = {"correction": corrections[0].name} if corrections else {}
+    return {"voters": voters, "calibration": vote.calibration, **corrected}
 
 
 def load_built_in(name: str) -> Model:
@@ -104,7 +108,7 @@ def load_model(folder: Path, name: str) -> Model:
     folder = folder / "model" if (folder / "model" / DESCRIPTION).is_file() else folder
     if not (folder / DESCRIPTION).is_file():
         raise UserError(
-            f"{name} is no model: it has no {DESCRIPTION}. Give --model the model/ folder that "
+            f"{name} is no model: it has no {DESCRIPTION}. Name the model/ folder that "
             "a training job wrote."
         )
     try:
@@ -161,4 +165,7 @@ def _vote(description: dict[str, Any], prefix: str, arrays: dict[str, Any]) -> V
 
     slope, intercept = description["calibration"]
     voters = [voter(**about) for about in description["voters"]]
-    return Vote(voters, arrays[f"{prefix}typical"], (slope, intercept))
+    parts = voters, arrays[f"{prefix}typical"], (slope, intercept)
+    if name := description.get("correction"):
+        return CorrectedVote(*parts, correction=voter(name, 1, 1))
+    return Vote(*parts)

@@ -27,7 +27,7 @@ def load_from_disk(path: str) -> Model:
 
 def no_such_model(path: str) -> UserError:
     built_in = listed(sorted(BUILT_IN))
-    return UserError(f"--model: there is no folder {path}. The built-in models are: {built_in}.")
+    return UserError(f"There is no model folder {path}. The built-in models are: {built_in}.")
 
 
 def open_scorer(

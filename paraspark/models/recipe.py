@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from paraspark.frozen.corrected1.vote import CorrectedVote
 from paraspark.frozen.v1 import masks
 from paraspark.frozen.v1.edits import edit_between
 from paraspark.frozen.v1.explanations import reasons
@@ -112,6 +113,7 @@ class Recipe(ABC):
         results = pd.DataFrame(features.named, pairs.index, featurizer.names)
         if "reasons" in columns:
             unmatched = map(featurizer.unmatched, pairs["text1"], pairs["text2"])
-            results["reasons"] = reasons(model.vote, features, featurizer.names, list(said))
+            vote = model.vote.as_voters() if isinstance(model.vote, CorrectedVote) else model.vote
+            results["reasons"] = reasons(vote, features, featurizer.names, list(said))
             results[["unmatched1", "unmatched2"]] = [list(map(" ".join, two)) for two in unmatched]
         return results.assign(probability=probability, is_paraphrase=said, decided_by=stage)

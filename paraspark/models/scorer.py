@@ -26,7 +26,7 @@ EXPLANATION = ("reasons", "unmatched1", "unmatched2")
 LATER_RESULTS = ("relation", "decided_by")
 # Every other column is a feature, in float32.
 TYPES = {"similarity": "double", "probability": "double"}
-TYPES |= dict.fromkeys(("is_paraphrase", "truncated", "doubted"), "boolean")
+TYPES |= dict.fromkeys(("is_paraphrase", "truncated", "doubted", "in_reach"), "boolean")
 TYPES |= dict.fromkeys(("edit", "status", "question", *EXPLANATION, *LATER_RESULTS), "string")
 PANDAS_TYPES = {"double": "float64", "boolean": "boolean", "string": object, "float": "float32"}
 BLOCK_PAIRS = 100  # Their features stay in the CPU's cache.

@@ -76,6 +76,11 @@ class PairColumns(IdColumn):
 
 
 @dataclass(frozen=True)
+class PairOrTextColumns(PairColumns):
+    text: str | None = option(None, "or the text of a corpus, to find pairs in", "COLUMN")
+
+
+@dataclass(frozen=True)
 class CorpusColumns(IdColumn):
     text: str | None = option(None, f"the text: {BY_NAME_OR_PLACE}", "COLUMN")
     keep_by: str | None = option(

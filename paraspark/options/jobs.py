@@ -107,6 +107,32 @@ class MineJob(MineOptions, TableJob):
 
 
 @dataclass(frozen=True)
+class SuggestJob(TableJob):
+    """Choose the pairs that are most worth labelling, among pairs or in a corpus."""
+
+    name = "suggest"
+    sample = "corpus.txt"
+
+    columns: files.PairOrTextColumns
+    labels: files.LabelOptions
+    suggestion: models.SuggestionOptions
+    search: models.SearchOptions
+    scoring: models.ModelOptions
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scoring.no_classifier or self.scoring.threshold is not None:
+            raise UserError(
+                "suggest goes by a model's doubt, so it takes no --no-classifier or --threshold."
+            )
+
+    def as_mining(self) -> MineOptions:
+        columns = files.CorpusColumns(self.columns.id, self.columns.text)
+        others = files.AgainstOptions(), files.MiningOptions()
+        return MineOptions(columns, *others, self.search, self.scoring)
+
+
+@dataclass(frozen=True)
 class PruneCacheJob(models.CacheOptions):
     """Delete the parts of a --cache that are no longer used."""
 

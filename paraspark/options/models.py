@@ -9,6 +9,7 @@ from paraspark.options.values import DefaultFloat, DefaultInt, option
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 DEFAULT_MODEL = "builtin-2"
+NO_START = "none"
 FAST, BALANCED, THOROUGH = EFFORTS = ("fast", "balanced", "thorough")
 # mine's lowest similarity: for a classifier to judge, and for a match without one.
 CANDIDATE_SIMILARITY = 0.8
@@ -139,6 +140,12 @@ class SearchOptions:
 
 @dataclass(frozen=True)
 class TrainingOptions(EffortOptions):
+    start_from: str | None = option(
+        None,
+        f"the model to adapt: a built-in one, a training job's folder, or {NO_START} (default: "
+        f"{DEFAULT_MODEL})",
+        "MODEL",
+    )
     judge: str | None = option(
         None, f"an entailment model's hub name or folder (default: {DEFAULT_JUDGE})", "NAME"
     )
@@ -152,6 +159,14 @@ class TrainingOptions(EffortOptions):
     def __post_init__(self) -> None:
         if self.judge and self.effort == FAST:
             raise UserError("--effort fast uses no judge. Leave out one of them.")
+
+
+@dataclass(frozen=True)
+class SuggestionOptions:
+    count: int = option(200, "how many pairs to suggest", "N", type=int, between=(1, 1000))
+    labelled: str | None = option(
+        None, "files that label.html saved earlier: their labelled pairs are left out", "PATH"
+    )
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ RIVALS = (
     ("input", "dataset"),
     ("no_header", "header_row"),
     ("similar", "votes"),
+    ("text", "text1"),
+    ("text", "text2"),
     ("target_precision", "target_recall"),
     ("against", "keep_by"),
     ("store", "against"),

@@ -26,11 +26,20 @@ def with_evidence(
     counts: TextCounts,
     scorers: Sequence[Scorer],
     work: Workspace,
+    *,
+    also: Scorer | None = None,
 ) -> Evidence:
-    """Asks the judge about the pairs that these scorers doubt, if they have one."""
+    """Asks the judge about the pairs that these scorers doubt, if they have one, and `also` about
+    those that another doubts."""
     if not (judge := scorers[-1].judge):
         return Evidence(pairs, texts.inputs, counts)
     with work.progress.stage("ask the judge", f"{judge.name}, {scorers[-1].effort}"):
-        pairs, hits = with_verdict(pairs, texts.inputs, scorers, judge=judge, cache=work.cache)
+        pairs, hits = with_verdict(
+            pairs,
+            texts.inputs,
+            [scorers, *([[also]] if also else [])],
+            judge=judge,
+            cache=work.cache,
+        )
     counts = counts | {"doubted_pairs": hits.texts, "judged_pairs": hits.computed}
     return Evidence(pairs, [*texts.inputs, "verdict"], counts)

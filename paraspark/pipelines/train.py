@@ -1,9 +1,9 @@
 """Trains any recipe: folds first, then features on executors, then the fit on the driver."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,66 +11,30 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.fitting.cascades import GATE, fit_cascades
-from paraspark.fitting.folds import FOLDS, LINKED, Integers, check_classes, make_folds
-from paraspark.fitting.thresholds import Goal
-from paraspark.fitting.validation import Fit, voter_results
-from paraspark.fitting.voters import Truth, fit_wide_vote
+from paraspark.fitting.assessment import Assessment, Contender, Labelled, assess, labels_lacking
+from paraspark.fitting.folds import FOLDS, check_classes
+from paraspark.fitting.validation import Fit, out_of_fold, voter_results
 from paraspark.frozen.v1.features import Features, Tables
-from paraspark.frozen.v1.normalise import fold
-from paraspark.frozen.v1.similarity_vector import hash_terms
-from paraspark.frozen.v2.cascade import EVERY_PAIR
 from paraspark.frozen.v2.examination import NEW_FEATURES
 from paraspark.frozen.v2.verdicts import JUDGE_FEATURES
-from paraspark.judge.files import JudgeFiles
 from paraspark.models.encoder_choice import choose_encoder
-from paraspark.models.judge_choice import choose_judge
-from paraspark.models.judged_alignment import JudgedAlignment
 from paraspark.models.model import Model
-from paraspark.models.recipe import Recipe
 from paraspark.models.scorer import Scorer
-from paraspark.options.models import (
-    BALANCED,
-    DEFAULT_JUDGE,
-    FAST,
-    THOROUGH,
-    EncoderOptions,
-    TrainingOptions,
-)
+from paraspark.models.word_alignment import WordAlignment
 from paraspark.pipelines.describing import TextCounts, describe, on_executors
 from paraspark.pipelines.judging import with_evidence
 from paraspark.pipelines.pair_findings import PairFindings
+from paraspark.pipelines.training.labels import labels_and_folds
+from paraspark.pipelines.training.method import Method
 from paraspark.pipelines.workspace import Workspace
-from paraspark.progress import Progress
-from paraspark.runtime.portable import from_arrow, to_arrow
-from paraspark.steps.deciding import EncodedTexts, collect_features, with_results
+from paraspark.runtime.portable import from_arrow
+from paraspark.steps.deciding import collect_features, with_results
 from paraspark.steps.texts import distinct_texts, with_edit
 from paraspark.tables.pairs import PairTable
 from paraspark.text.status import OK
 
-# The driver holds about 5 kB of features for each, and a few copies of them while it fits.
-MAX_PAIRS = 100_000
 # In `pairs/` they follow the columns that came before them, and give way to the input's.
 LATER_FEATURES = (*NEW_FEATURES, *JUDGE_FEATURES)
-
-
-@dataclass(frozen=True)
-class Method:
-    """How a recipe is trained.
-
-    `fit` takes the features under each fit's tables, the labels and the folds. It returns a fit
-    for each fold left out, and last the one on all pairs; so does `fit_tables`, from the training
-    pairs. More than `limit` labelled pairs are sampled.
-    """
-
-    recipe: Recipe
-    embedding: EncoderOptions
-    limit: int
-    fit: Callable[[Sequence[Features], Truth, Integers], list[Fit]]
-    fit_tables: Callable[[DataFrame, EncodedTexts], list[Tables]] = lambda *_: [{}]
-    goal: Goal = field(default_factory=Goal)
-    judge: JudgeFiles | None = None
-    effort: str = FAST
 
 
 @dataclass(frozen=True)
@@ -84,6 +48,7 @@ class Training:
     results: list[dict[str, Any]]
     grouping: str
     texts: TextCounts
+    assessment: Assessment | None
 
     @property
     def yielding(self) -> list[str]:
@@ -97,31 +62,21 @@ class Training:
 
     def metrics(self, findings: PairFindings) -> dict[str, Any]:
         folds = {"folds": FOLDS, "grouped_by": self.grouping, "threshold": self.model.threshold}
-        return {"results": self.results, "by_edit": findings.by_edit(), "cross_validation": folds}
+        metrics = {
+            "results": self.results,
+            "by_edit": findings.by_edit(),
+            "cross_validation": folds,
+        }
+        return metrics | dict(self.assessment or {})
 
 
-def default_method(options: TrainingOptions, progress: Progress, *, seed: int) -> Method:
-    judge, effort = None, options.effort or BALANCED
-    if effort != FAST:
-        optional = not (options.judge or options.effort)
-        judge = choose_judge(
-            options.judge or DEFAULT_JUDGE,
-            progress,
-            optional=optional,
-            models=options.embedding.models,
-        )
-    about = judge.describe() if judge else None
-    goal = Goal(options.target_precision, options.target_recall)
-    fit = partial(
-        fit_cascades,
-        fitter=partial(fit_wide_vote, seed=seed),
-        goal=goal,
-        gate=EVERY_PAIR if effort == THOROUGH else GATE,
-        summary_width=about["width"] if about else 0,
-    )
-    recipe = JudgedAlignment(options.reading.language, options.reading.mask, about)
-    method = Method(recipe, options.embedding, MAX_PAIRS, fit, goal=goal)
-    return replace(method, judge=judge, effort=effort) if judge else method
+class _Round(NamedTuple):
+    """`features`, `fits` and `scorers` have one for each fold left out, and last one for all."""
+
+    labelled: Labelled
+    features: list[Features]
+    fits: list[Fit]
+    scorers: list[Scorer]
 
 
 def require_labels(given: PairTable) -> None:
@@ -140,15 +95,15 @@ def train(
     """`check_statuses` sees the rows by status before anything is fitted. With a judge there are
     two rounds: the first finds the doubtful pairs, and the second learns from their verdicts."""
     require_labels(given)
-    recipe, progress = method.recipe, work.progress
+    recipe, progress, rival = method.recipe, work.progress, method.rival
     mask = recipe.options.get("mask", False)
-    pairs = given.pairs(recipe.spelling.rewrite(mask=mask))
     with progress.stage("make folds"):
-        labelled = pairs.withColumn("truth", given.labels.targets["paraphrase"])
-        labels, grouping = _labels_and_folds(labelled, method.limit, seed, progress.warn)
+        pairs = work.scratch.keep(given.pairs(recipe.spelling.rewrite(mask=mask)))
+        marks = {"truth": given.labels.targets["paraphrase"], "is_random": given.is_random}
+        labels, grouping = labels_and_folds(pairs.withColumns(marks), method, seed, progress.warn)
         folds = from_arrow(work.spark, pa.table({name: labels[name] for name in ("row", "fold")}))
         pairs = pairs.join(work.scratch.keep(folds), on="row", how="left")
-    encoder = choose_encoder(method.embedding, progress)
+    encoder = rival.encoder if rival else choose_encoder(method.embedding, progress)
     scorer = on_executors(Scorer.of(encoder, recipe, mask=mask), work)
     scorer = replace(scorer, judge=method.judge, effort=method.effort)
     texts, counts = describe(distinct_texts(pairs), scorer, work)
@@ -158,24 +113,22 @@ def train(
     fit = partial(
         _fit, method=method, scorer=scorer, tables=tables, labels=labels, seed=seed, work=work
     )
-    scorers, results = fit(pairs, inputs)
     if method.judge:
-        pairs, inputs, counts = with_evidence(pairs, texts, counts, scorers, work)
-        scorers, results = fit(pairs, inputs)
-    for metric, wanted in (("precision", method.goal.precision), ("recall", method.goal.recall)):
-        if wanted and (reached := results[0][metric]) < wanted:
-            progress.warn(f"Out of fold, {metric} is {reached:.3f}, short of {wanted:g}.")
-    model = scorers[-1].model
+        scorers, also = fit(pairs, inputs).scorers, rival and replace(scorer, model=rival.model)
+        pairs, inputs, counts = with_evidence(pairs, texts, counts, scorers, work, also=also)
+    fitted = fit(pairs, inputs)
+    with progress.stage("assess"):
+        known = _known_results(fitted, recipe.features)
+        results, assessment = _assessed(fitted, known, method, seed, progress.warn)
+    model = fitted.scorers[-1].model
     assert model
     later = [name for name in recipe.features if name in LATER_FEATURES]
     names = [name for name in recipe.features if name not in later]
     trips = {f"text{n}_{v}": F.col(f"{v}_{n}") for v in recipe.needs.variants[1:] for n in "12"}
-    decided = with_results(
-        pairs, inputs, scorers, [*recipe.features, "probability", "is_paraphrase"]
-    )
+    decided = with_results(pairs, inputs, fitted.scorers[-1:], list(known.columns), known=known)
     decided = decided.select("*", *(text.alias(name) for name, text in trips.items()))
     columns = [*names, *trips, "fold", "probability", "is_paraphrase", "status", *later]
-    return Training(scorer, model, decided, columns, results, grouping, counts)
+    return Training(scorer, model, decided, columns, results, grouping, counts, assessment)
 
 
 def _is_trained_on() -> Column:
@@ -192,8 +145,7 @@ def _fit(
     labels: pd.DataFrame,
     seed: int,
     work: Workspace,
-) -> tuple[list[Scorer], list[dict[str, Any]]]:
-    """A scorer without each fold and one with all, and their results out of fold."""
+) -> _Round:
     recipe = method.recipe
     with work.progress.stage("compute features"):
         trained_on = pairs.where(_is_trained_on()).select("row", *inputs)
@@ -201,46 +153,59 @@ def _fit(
             trained_on, recipe.featurizer(scorer.lexicon), tables, work.scratch
         )
         labels = labels.set_index("row").loc[rows]
-        truth, of_pair = labels["truth"].to_numpy(), labels["fold"].to_numpy()
-        check_classes(truth, of_pair)
+        labelled = Labelled(rows, *(labels[c].to_numpy() for c in ("truth", "fold", "is_random")))
+        check_classes(labelled.truth, labelled.folds, adapting=method.is_adapting)
     if len(tables) == 1:
         tables, features = tables * (FOLDS + 1), features * (FOLDS + 1)
     size = f"{len(rows):,} pairs, {len(recipe.features)} features, {FOLDS} folds"
     with work.progress.stage("fit", size):
-        fits = method.fit(features, truth, of_pair)
-        results = voter_results(fits, features, truth, of_pair)
-    about = {"pairs": len(rows), "positive_share": float(truth.mean()), "seed": seed}
+        fits = method.fit(features, labelled.truth, labelled.folds)
+    about: dict[str, Any] = {"pairs": len(rows), "positive_share": float(labelled.truth.mean())}
+    about |= {"seed": seed} | ({"started_from": method.started_from} if method.started_from else {})
     made = partial(Model, recipe.name, recipe.options, scorer.encoder.describe(), recipe.features)
     models = [
         made(vote, threshold, fitted, about, recipe.feature_version, dict(cuts))
         for (vote, threshold, cuts), fitted in zip(fits, tables, strict=True)
     ]
-    return [replace(scorer, model=model) for model in models], results
+    return _Round(labelled, features, fits, [replace(scorer, model=model) for model in models])
 
 
-def _labels_and_folds(
-    pairs: DataFrame, limit: int, seed: int, warn: Callable[[str], None]
-) -> tuple[pd.DataFrame, str]:
-    """`row`, `truth` and `fold` of at most `limit` pairs, and what the folds are grouped by."""
+def _known_results(fitted: _Round, names: Sequence[str]) -> pd.DataFrame:
+    """By row: the features and the decision of each pair that was trained on, out of fold."""
+    folds, named = fitted.labelled.folds, np.empty_like(fitted.features[-1].named)
+    for fold in range(FOLDS):
+        named[folds == fold] = fitted.features[fold].named[folds == fold]
+    probability, said = out_of_fold(fitted.fits, fitted.features, folds)
+    known = pd.DataFrame(named, fitted.labelled.rows, names)
+    return known.assign(probability=probability, is_paraphrase=said)
 
-    @F.pandas_udf("binary")  # type: ignore[call-overload]
-    def identity(texts: pd.Series) -> pd.Series:
-        return pd.Series([hash_terms([fold(text or "")]) for text in texts])
 
-    usable = pairs.where((F.col("status") == OK) & F.col("truth").isNotNull())
-    if (count := usable.count()) > limit:
-        warn(f"Training on a random {limit:,} of the {count:,} labelled pairs.")
-        chosen = usable.select("row").orderBy(F.xxhash64("row", F.lit(seed)), "row").limit(limit)
-        usable = usable.join(chosen, on="row", how="semi")
-    ends = (identity(f"text{side}").alias(f"end{side}") for side in "12")
-    labelled = to_arrow(usable.select("row", "truth", *ends)).to_pandas().sort_values("row")
-    check_classes(labelled["truth"].to_numpy())
-    first, second = ([end.hex() for end in labelled[f"end{side}"]] for side in "12")
-    folds = make_folds(first, second, seed=seed)
-    check_classes(labelled["truth"].to_numpy(), folds.of_pair)
-    if folds.grouping != LINKED:
+def _assessed(
+    fitted: _Round, known: pd.DataFrame, method: Method, seed: int, warn: Callable[[str], None]
+) -> tuple[list[dict[str, Any]], Assessment | None]:
+    labelled, goal, said = fitted.labelled, method.goal, known["is_paraphrase"].to_numpy()
+    results = voter_results(fitted.fits, fitted.features, labelled.truth, labelled.folds)
+    for metric, wanted in (("precision", goal.precision), ("recall", goal.recall)):
+        if wanted and (reached := results[0][metric]) < wanted:
+            warn(f"Out of fold, {metric} is {reached:.3f}, short of {wanted:g}.")
+    if goal.precision and (more := labels_lacking(goal.precision, said)):
         warn(
-            "Shared texts link most of the pairs together, so the folds are grouped by first text "
-            "instead. A second text can then be in two folds, which may flatter the figures."
+            f"The threshold for --target-precision {goal.precision:g} rests on the {said.sum():,} "
+            f"pair(s) above it, too few to trust. It needs about {more:,} more labels like these."
         )
-    return labelled.assign(fold=folds.of_pair.astype(np.int32)), folds.grouping
+    if not isinstance(method.recipe, WordAlignment):  # The paper's study stands by itself.
+        return results, None
+    others = {}
+    if method.rival and (model := method.rival.model):
+        others[method.rival.name] = Fit(model.vote, model.threshold)
+    new = Contender(fitted.fits[-1].threshold, known["probability"].to_numpy(), said)
+    return results, assess(
+        new,
+        labelled,
+        fitted.features[-1],
+        others=others,
+        fitting=method.fit,
+        adapting=method.is_adapting,
+        goal=goal,
+        seed=seed,
+    )

@@ -106,7 +106,11 @@ def marked_pair(text1: str, text2: str) -> tuple[Passage, Passage]:
     shared = sum(1 for _ in takewhile(bool, map(str.__eq__, text1, text2)))
     is_long = max(len(text1), len(text2)) > SHOWN_CHARACTERS and text1 != text2
     start = text1.rfind(" ", 0, max(shared - LEAD_CHARACTERS, 0)) + 1 if is_long else 0
-    texts = [passage("…" * (start > 0) + text[start:]).pieces[0][0] for text in (text1, text2)]
+    return marked(*(passage("…" * (start > 0) + t[start:]).pieces[0][0] for t in (text1, text2)))
+
+
+def marked(*texts: str) -> tuple[Passage, Passage]:
+    """Two whole texts, with the words that differ marked."""
     split = [regex.split(f"({WORD.pattern})", text) for text in texts]
     differences = changes(*([fold(word) for word in pieces[1::2]] for pieces in split))
     differing = [{word for change in differences for word in change[side]} for side in (0, 1)]

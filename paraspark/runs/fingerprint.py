@@ -9,6 +9,7 @@ from paraspark.digests import digest_of_folder, digest_of_value
 from paraspark.models.judge_choice import FELL_BACK
 from paraspark.models.model import BUILT_IN
 from paraspark.options.jobs import TableJob
+from paraspark.options.models import NO_START
 from paraspark.options.values import options_of, values_of
 from paraspark.runtime.storage import Storage
 from paraspark.tables.sources import Source
@@ -55,7 +56,7 @@ class Fingerprint:
         had to do without the judge is not the one that a user who names it asks for."""
         if "resolved" in record:
             fell_back = any(warning.startswith(FELL_BACK) for warning in record["warnings"])
-            named = {"model", "effort", "judge"} & set(self.settings)
+            named = {"model", "effort", "judge", "start_from"} & set(self.settings)
             return record.get("fingerprint") == str(self) and not (fell_back and named)
         unnamed = {k: v for k, v in self.settings.items() if (k, v) != ("model", FIRST_MODEL)}
         return record.get("fingerprint") in (self._digest(self.settings), self._digest(unnamed))
@@ -67,5 +68,6 @@ class Fingerprint:
 def needed_paths(job: TableJob, storage: Storage) -> list[str]:
     """Files and folders, besides the input, that the result depends on."""
     values = values_of(job)
-    model = [values["model"]] if values.get("model") not in (None, *BUILT_IN) else []
+    named = values.get("model"), None if (start := values.get("start_from")) == NO_START else start
+    model = [name for name in named if name not in (None, *BUILT_IN)]
     return [storage.qualify(path) for path in (*values.get("vectors", ()), *model)]

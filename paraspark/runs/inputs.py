@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from paraspark.errors import listed
+from paraspark.errors import UserError, listed
 from paraspark.formats.columns import USUAL_PAIRS, USUAL_TEXTS
 from paraspark.formats.records import Layout, column_key
 from paraspark.options.files import (
@@ -13,7 +13,7 @@ from paraspark.options.files import (
     RaterOptions,
     RatingOptions,
 )
-from paraspark.options.jobs import MineOptions
+from paraspark.options.jobs import MineOptions, SuggestJob
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import note
 from paraspark.tables.corpus import CorpusTable, against_table, corpus_table
@@ -27,7 +27,7 @@ from paraspark.tables.writer import Writer
 
 @dataclass(frozen=True)
 class Inputs:
-    """`against` is mine's second corpus. `readings` is what `run.json` says of reading them."""
+    """`against` is a job's second source. `readings` is what `run.json` says of reading them."""
 
     source: Source
     against: Source | None
@@ -61,6 +61,40 @@ class Inputs:
             if self.against is None:
                 return given, None
             return given, self._second_corpus(self.against, asked)
+
+    def pairs_or_corpus(self, job: SuggestJob) -> PairTable | CorpusTable:
+        """Unless a column is named, it is pairs if two columns have the usual names for that."""
+        columns, labels, mining = job.columns, job.labels, job.as_mining()
+        if columns.text1 or columns.text2 or labels.label:
+            return self.pairs(columns, labels)
+        if columns.text:
+            return self.corpora(mining)[0]
+        usual = [*USUAL_TEXTS, *(name for pair in USUAL_PAIRS for name in pair)]
+        with self.work.progress.stage("read", self.source.name):
+            table, remarks = self._read(self.source, self._layout([columns.id], usual), lines=True)
+            given: PairTable | CorpusTable
+            if any(table.find([first]) and table.find([second]) for first, second in USUAL_PAIRS):
+                given = PairTable.of(table, columns, labels, self.work.progress.warn)
+                texts = [given.first, given.second]
+            else:
+                try:
+                    given = corpus_table(table, mining.columns, mining.mining)
+                except UserError as error:
+                    raise UserError(f"{error} For pairs, name --text1 and --text2.") from None
+                texts = [given.column]
+        self.readings["reading"] = remarks.reading(self.source, [table.names[c] for c in texts])
+        return given
+
+    def earlier_labels(self) -> PairTable | None:
+        """suggest's second source. Options about the input's layout don't apply to it."""
+        if self.against is None:
+            return None
+        apart = replace(self.writer, scratch=f"{self.writer.scratch}/labelled")
+        earlier = Inputs(self.against, None, InputOptions(), apart, self.work)
+        labels = earlier.pairs(PairColumns(), LabelOptions())
+        if not labels.labels.targets:
+            raise labels.table.missing("no label column", "--labelled takes what label.html saved.")
+        return labels
 
     def _second_corpus(self, source: Source, asked: MineOptions) -> CorpusTable:
         columns, other, mining = asked.columns, asked.other, asked.mining

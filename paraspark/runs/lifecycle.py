@@ -50,7 +50,7 @@ def execute(
     store: str | None = None,
 ) -> None:
     """`resolved` has what the job's defaults come to in this release, such as its model. `against`
-    and `store` are mine's."""
+    is a second source, and `store` is mine's."""
     progress = Progress()
     with ExitStack() as stack:
         with progress.stage("start", f"paraspark {__version__}, {job.name}"):

@@ -17,7 +17,7 @@ MODEL_FOLDER = "model"
 def scorer_for(
     asked: ModelOptions, progress: Progress, storage: Storage, *, mining: bool = False
 ) -> Scorer:
-    return open_scorer(asked, progress, partial(_load, storage), mining=mining)
+    return open_scorer(asked, progress, partial(load_from, storage), mining=mining)
 
 
 def resolved_model(asked: ModelOptions) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def resolved_model(asked: ModelOptions) -> dict[str, Any]:
     return {"model": model, "effort": asked.effort or BALANCED}
 
 
-def _load(storage: Storage, given: str) -> Model:
+def load_from(storage: Storage, given: str) -> Model:
     path = storage.qualify(given)
     if storage.entry(path) is None:
         raise no_such_model(shown(path))

@@ -2,28 +2,38 @@
 
 from functools import partial
 
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from paraspark.fitting.assessment import Assessment
 from paraspark.fitting.folds import FOLDS
 from paraspark.models.judged_alignment import JudgedAlignment
 from paraspark.options.jobs import TableJob, TrainJob
-from paraspark.options.models import BALANCED
-from paraspark.pipelines.train import Method, default_method, require_labels, train
+from paraspark.options.models import BALANCED, DEFAULT_MODEL
+from paraspark.pipelines.train import require_labels, train
+from paraspark.pipelines.training.method import Method, default_method
+from paraspark.report import training as report
 from paraspark.report.page import Section, metrics_listing
 from paraspark.runs.facts import Facts, count_rows
 from paraspark.runs.lifecycle import Run, execute
-from paraspark.runs.model_files import store_model
+from paraspark.runs.model_files import load_from, store_model
 from paraspark.runs.publishing import Outcome
 from paraspark.tables.pairs import PairTable
 
 
 def main(job: TrainJob) -> None:
     version, effort = JudgedAlignment.feature_version, job.training.effort or BALANCED
-    execute(job, _train, resolved={"feature_version": version, "effort": effort})
+    start = job.training.start_from or DEFAULT_MODEL
+    execute(
+        job, _train, resolved={"feature_version": version, "effort": effort, "start_from": start}
+    )
 
 
 def _train(job: TrainJob, run: Run) -> Outcome:
     given = run.inputs.pairs(job.columns, job.labels)
     require_labels(given)  # Before a judge is fetched.
-    method = default_method(job.training, run.work.progress, seed=job.work.seed)
+    load = partial(load_from, run.storage)
+    method = default_method(job.training, run.work.progress, load, seed=job.work.seed)
     return train_and_write(job, run, given, method, title="Training")
 
 
@@ -49,4 +59,16 @@ def train_and_write(
         )
         sections = [Section("Cross-validation", [how, table]), *findings.sections()]
         summary = f"{table.as_text()}\n\n{how}"
+        if assessed := training.assessment:
+            sections[:0] = report.sections(
+                assessed, _suspect_texts(assessed, given.with_texts(written))
+            )
+            comparison = report.comparison_listing(assessed["comparison"]).as_text()
+            summary = f"{comparison}\n\n{report.verdict(assessed['comparison'])}\n{how}"
         return Outcome(title, facts, sections, training.metrics(findings), summary)
+
+
+def _suspect_texts(assessed: Assessment, pairs: DataFrame) -> dict[int, tuple[str, str]]:
+    rows = [suspect["row"] for suspect in assessed["suspect_labels"]]
+    chosen = pairs.where(F.col("row").isin(rows)).select("row", "text1", "text2")
+    return {row: (first, second) for row, first, second in (chosen.collect() if rows else ())}

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 HOPEFULS = 2
-# `guess` is the features' probability. A pair that is `pending` is doubted, and not yet heard.
+# `guess` is the features' probability. A pair that is `pending` is doubted, not yet heard, and
+# could be a match.
 LINK = np.dtype(
     [
         *(("stronger", "i4"), ("weaker", "i4"), ("guess", "f4")),

@@ -42,25 +42,34 @@ class EncodedTexts:
 
 
 def with_results(
-    pairs: DataFrame, inputs: Sequence[str], scorers: Sequence[Scorer], columns: Sequence[str]
+    pairs: DataFrame,
+    inputs: Sequence[str],
+    scorers: Sequence[Scorer],
+    columns: Sequence[str],
+    *,
+    known: pd.DataFrame | None = None,
 ) -> DataFrame:
     """Add these `columns`, which are null unless `status` is `ok`.
 
-    With several scorers, `fold` picks one, and the last takes the pairs that have none.
+    With several scorers, `fold` picks one, and the last takes the pairs that have none. The
+    results that are `known`, by `row`, are not computed again.
     """
-    shared = share(pairs.sparkSession, scorers)
+    shared = share(pairs.sparkSession, (scorers, known))
     added = [name for name in columns if name != "status"]
 
     @F.pandas_udf(", ".join(f"{name} {TYPES.get(name, 'float')}" for name in added))  # type: ignore[call-overload]
     def decide(batch: pd.DataFrame) -> pd.DataFrame:
-        by_scorer = batch[batch["status"] == OK].groupby("scorer")
-        parts = [shared.value[number].decide(part, added) for number, part in by_scorer]
+        (own, results), left, parts = shared.value, batch[batch["status"] == OK], []
+        if results is not None and (is_known := left["row"].isin(results.index)).any():
+            rows, left = left.loc[is_known, "row"], left[~is_known]
+            parts.append(typed(results.loc[rows].set_axis(rows.index), added))
+        parts += [own[number].decide(part, added) for number, part in left.groupby("scorer")]
         return pd.concat(parts).reindex(batch.index) if parts else typed(batch[[]], added)
 
     last = F.lit(len(scorers) - 1)
     scorer = F.coalesce("fold", last) if len(scorers) > 1 else last
     decided = pairs.withColumn(
-        "results", decide(F.struct(*inputs, "status", scorer.alias("scorer")))
+        "results", decide(F.struct(*inputs, "row", "status", scorer.alias("scorer")))
     )
     return decided.withColumns({name: F.col("results")[name] for name in added}).drop("results")
 

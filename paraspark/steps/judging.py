@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -25,18 +25,18 @@ MOST_CHUNKS = 100
 def with_verdict(
     pairs: DataFrame,
     inputs: Sequence[str],
-    scorers: Sequence[Scorer],
+    askers: Sequence[Sequence[Scorer]],
     *,
     judge: JudgeFiles,
     cache: TextCache,
 ) -> tuple[DataFrame, CacheHits]:
-    """Add `verdict`, which is null where a pair's scorer has no question for the judge."""
+    """Add `verdict`, which is null where none of the `askers` has a question for the judge. Each
+    is the scorers of `with_results`."""
     # The row number spreads the rows without a text, which would all go to one task.
     both = F.concat("text1", F.lit("\n"), "text2")
     keyed = pairs.withColumn("pair", key_of(F.coalesce(both, F.col("row").cast("string"))))
-    asked = with_results(keyed, inputs, scorers, ["question"]).select(
-        "pair", F.col("question").alias("text")
-    )
+    questions = (with_results(keyed, inputs, scorers, ["question"]) for scorers in askers)
+    asked = reduce(DataFrame.union, questions).select("pair", F.col("question").alias("text"))
     asked = cache.scratch.keep(asked).dropna().distinct().withColumn("key", key_of(F.col("text")))
     hits = cache.look_up(
         asked.select("key", "text").distinct(),

@@ -14,7 +14,7 @@ from paraspark.frozen.v1.similarity_vector import TERM_KINDS
 from paraspark.models.back_translation import BackTranslation
 from paraspark.models.recipe import TextNeeds
 from paraspark.options.jobs import SpanishVotingJob
-from paraspark.pipelines.train import Method
+from paraspark.pipelines.training.method import Method
 from paraspark.runs.lifecycle import Run, execute
 from paraspark.runs.publishing import Outcome
 from paraspark.runs.train import train_and_write

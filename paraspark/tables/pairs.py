@@ -4,8 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 
 from paraspark.formats.columns import pair_columns
+from paraspark.formats.spreadsheet import GUARD
+from paraspark.formats.suggestions import CHOSEN_BY, RANDOM
 from paraspark.options.files import LabelOptions, PairColumns
 from paraspark.progress import note
 from paraspark.steps.texts import Rewrite, as_pairs
@@ -43,10 +46,23 @@ class PairTable:
 
     def with_texts(self, rows: DataFrame) -> DataFrame:
         """Add `text1` and `text2`, as written, to rows that have the input's columns."""
-        texts = {"text1": self.table.text(self.first), "text2": self.table.text(self.second)}
-        return rows.withColumns(texts)
+        return rows.withColumns(dict(zip(("text1", "text2"), self._texts(), strict=True)))
 
-    def pairs(self, rewrite: Rewrite | None = None) -> DataFrame:
-        """The rows with `status`, `text1` and `text2`."""
-        texts = self.table.text(self.first), self.table.text(self.second)
-        return as_pairs(self.table.rows, *texts, rewrite=rewrite)
+    def pairs(self, rewrite: Rewrite | None = None, *, rows: DataFrame | None = None) -> DataFrame:
+        """The table's rows, or these with its columns, with `status`, `text1` and `text2`."""
+        return as_pairs(self.table.rows if rows is None else rows, *self._texts(), rewrite=rewrite)
+
+    @property
+    def is_random(self) -> Column:
+        """Whether `suggest` drew a pair by chance."""
+        column = self._chosen_by
+        return F.lower(self.table.text(column)).eqNullSafe(RANDOM) if column else F.lit(False)
+
+    @property
+    def _chosen_by(self) -> str | None:
+        return self.table.find([CHOSEN_BY])
+
+    def _texts(self) -> list[Column]:
+        """A spreadsheet of `suggest`'s has an apostrophe before what would be a formula."""
+        texts = [self.table.text(column) for column in (self.first, self.second)]
+        return [F.regexp_replace(text, GUARD, "") for text in texts] if self._chosen_by else texts

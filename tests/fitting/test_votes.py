@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array, hstack
 
 from paraspark.fitting.thresholds import Goal
-from paraspark.fitting.validation import NestedFits
+from paraspark.fitting.validation import Learner, NestedFits
 from paraspark.fitting.voters import LEAST_SPREAD, fit_wide_vote, wide_classifier
 from paraspark.frozen.v1.features import Features
 
@@ -31,7 +31,7 @@ def test_the_stored_vote_is_scikit_learns():
 
 def test_nothing_in_a_fold_reaches_the_fit_that_judges_it():
     def fit(truth):
-        nested = NestedFits(FEATURES, truth, FOLDS, partial(fit_wide_vote, seed=0))
+        nested = NestedFits(FEATURES, truth, FOLDS, Learner(partial(fit_wide_vote, seed=0)))
         return {2: nested.fit(Goal(), without=2), -1: nested.fit(Goal())}
 
     honest, flipped = fit(TRUTH), fit(TRUTH ^ (FOLDS == 2))

@@ -83,7 +83,8 @@ def test_train_hears_the_judge_and_its_model_also_runs_without(job, tmp_path):
     source, trained = SAMPLES / "spanish.csv", tmp_path / "trained"
     job("train", "--input", source, "--output", trained, "--effort=thorough")
     results = {row["classifier"]: row for row in record(trained, "metrics")["results"]}
-    assert list(results) == ["vote", "logistic_regression", "mlp", "vote without the judge"]
+    voters = "logistic_regression", "mlp", "cosine", "near_copy"
+    assert list(results) == ["vote", *voters, "vote without the judge"]
     assert table(trained).entailment_min.notna().mean() > 0.8
     job("score", "--input", source, "--model", trained, "--effort=fast", "--output", tmp_path / "o")
     assert "judge" not in record(tmp_path / "o")["models"]

@@ -2,15 +2,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from paraspark.pipelines import train
+import paraspark
+from paraspark.errors import UserError
+from paraspark.options.models import TrainingOptions
+from paraspark.options.values import build
+from paraspark.pipelines.training import method
+from paraspark.progress import Progress
 from paraspark.runs.datasets import SAMPLES
-from tests.support import record, run, table, write_csv
+from tests.support import ROOT, record, run, table, write_csv
 
 pytestmark = pytest.mark.usefixtures("encoder")
 
 
 def test_train_samples_past_its_limit_and_score_repeats_it(job, tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "MAX_PAIRS", 50)
+    monkeypatch.setattr(method, "MAX_PAIRS", 50)
     source, trained = SAMPLES / "arabic.csv", tmp_path / "trained"
     said = job(
         "train", "--input", source, "--output", trained, "--language=ar", "--target-recall=0.9"
@@ -63,3 +68,45 @@ def test_the_built_in_model_masked_and_explained(job, tmp_path):
     assert list(pairs.is_paraphrase) == ["true", "false", ""]
     assert (pairs.reasons[0], pairs.unmatched2[1]) == ("same_text", "no")
     assert record(tmp_path / "out", "metrics")["results"][0]["auc"] == 1
+
+
+def test_the_starting_model_is_compared_as_score_runs_it(job, tmp_path):
+    source = "--input", SAMPLES / "spanish.csv"
+    said = job(
+        *("train", *source, "--start-from=builtin-1", "--target-precision=0.9"),
+        *("--output", tmp_path / "new"),
+    )
+    assert "more labels like these" in said
+    job("score", *source, "--model=builtin-1", "--output", tmp_path / "old")
+    old = record(tmp_path / "old", "metrics")["results"][0]
+    compared = record(tmp_path / "new", "metrics")["comparison"][1]
+    assert (compared["model"], compared["tp"], compared["fp"]) == (
+        "builtin-1",
+        old["tp"],
+        old["fp"],
+    )
+    assert record(tmp_path / "new/model", "model")["training"]["started_from"] == "builtin-1"
+    explained = paraspark.compare("It rains", "It does not rain", model=tmp_path / "new")
+    assert "negation" in explained.reasons
+
+
+@pytest.mark.usefixtures("judge")
+def test_what_training_starts_from():
+    def method_for(**options):
+        return method.default_method(build(TrainingOptions, options), Progress(), seed=0)
+
+    assert (method_for().started_from, method_for().effort) == ("builtin-2", "balanced")
+    assert method_for(effort="fast").recipe.options["judge"] is None
+    assert method_for(encoder="another", effort="fast").rival is None
+    afresh = method_for(start_from="none")
+    assert (afresh.started_from, afresh.rival.name) == (None, "builtin-2")
+    stored = ROOT / "tests/fixtures"
+    assert method_for(start_from=stored / "format-2/train", mask=True).recipe.mask
+    for options, message in (
+        ({"start_from": stored / "format-1/spanish_voting"}, "can't be adapted"),
+        ({"start_from": "builtin-1", "effort": "thorough"}, "which has no judge"),
+        ({"start_from": "builtin-2", "encoder": "another"}, "conflicts with the model"),
+        ({"start_from": "nowhere"}, "no model folder nowhere"),
+    ):
+        with pytest.raises(UserError, match=message):
+            method_for(**options)

@@ -177,11 +177,12 @@ class Matcher:
             return None
         both = self._with_nodes(pairs, nodes, count)
         doubted = F.col("doubted") if self.defers else F.lit(False)
+        pending = doubted & F.col("in_reach") if self.defers else doubted
         if self.scorer.model is None:
             both = both.withColumns(self.on_a_copy())
         else:
             both = self._decided(both, nodes, asking=not self.defers)
-        link = {"guess": F.col("probability"), "doubted": doubted, "pending": doubted}
+        link = {"guess": F.col("probability"), "doubted": doubted, "pending": pending}
         about = (name + side for name in ("first", "weakness") for side in "12")
         with self.work.progress.stage("judge", f"{count:,} candidate pairs"):
             edges = both.withColumns(link).select(*ENDS, *about, "similarity", *RESULTS, *link)
@@ -250,7 +251,7 @@ class Matcher:
     def _decided(self, pairs: DataFrame, nodes: Nodes, *, asking: bool) -> DataFrame:
         texts, scorers = EncodedTexts(nodes.rows.drop(*ABOUT_A_NODE)), [self.scorer]
         if not asking:
-            return with_results(pairs, texts.inputs, scorers, [*RESULTS, "doubted"])
+            return with_results(pairs, texts.inputs, scorers, [*RESULTS, "doubted", "in_reach"])
         nothing = TextCounts(distinct=0, encoded=0)
         pairs, inputs, counts = with_evidence(pairs, texts, nothing, scorers, self.work)
         self._add(counts)

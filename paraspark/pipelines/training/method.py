@@ -1,0 +1,134 @@
+"""How a model is to be trained."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from pyspark.sql import DataFrame
+
+from paraspark.errors import UserError
+from paraspark.fitting.cascades import GATE, fit_cascades
+from paraspark.fitting.thresholds import Goal
+from paraspark.fitting.validation import Fitting, Learner, fit_nested
+from paraspark.fitting.voters import fit_wide_vote
+from paraspark.frozen.v1.features import Tables
+from paraspark.frozen.v1.vote import Vote
+from paraspark.frozen.v2.cascade import EVERY_PAIR
+from paraspark.judge.files import JudgeFiles, prepare_judge
+from paraspark.models.judge_choice import choose_judge
+from paraspark.models.judged_alignment import JudgedAlignment
+from paraspark.models.model import Model
+from paraspark.models.opening import load_from_disk
+from paraspark.models.recipe import Recipe
+from paraspark.models.scorer import Scorer
+from paraspark.models.starting import open_start
+from paraspark.options.models import (
+    BALANCED,
+    DEFAULT_ENCODER,
+    DEFAULT_JUDGE,
+    DEFAULT_MODEL,
+    FAST,
+    NO_START,
+    THOROUGH,
+    EncoderOptions,
+    ModelOptions,
+    TrainingOptions,
+)
+from paraspark.progress import Progress, note
+from paraspark.steps.deciding import EncodedTexts
+
+# The driver holds about 5 kB of features for each, and a few copies of them while it fits.
+MAX_PAIRS = 100_000
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a recipe is trained.
+
+    `fit_tables` gives, from the training pairs, tables for each fold left out and last those of
+    all pairs. More than `limit` labelled pairs are sampled. The new model is compared with the
+    `rival`, which has its encoder, and which it may have `started_from`.
+    """
+
+    recipe: Recipe
+    embedding: EncoderOptions
+    limit: int
+    fit: Fitting
+    fit_tables: Callable[[DataFrame, EncodedTexts], list[Tables]] = lambda *_: [{}]
+    goal: Goal = field(default_factory=Goal)
+    judge: JudgeFiles | None = None
+    effort: str = FAST
+    rival: Scorer | None = None
+    started_from: str | None = None
+
+    @property
+    def is_adapting(self) -> bool:
+        return self.started_from is not None
+
+
+def default_method(
+    options: TrainingOptions,
+    progress: Progress,
+    load: Callable[[str], Model] = load_from_disk,
+    *,
+    seed: int,
+) -> Method:
+    """`load` opens a starting model that is not built in."""
+    goal, rival = (
+        Goal(options.target_precision, options.target_recall),
+        _rival(options, progress, load),
+    )
+    recipe, judge, effort = _parts(options, rival, progress)
+    method = partial(Method, recipe, options.embedding, MAX_PAIRS, goal=goal, rival=rival)
+    start = rival.model.vote if rival and rival.model and options.start_from != NO_START else None
+    name = rival.name if rival and start else None
+    if isinstance(start, Vote):
+        fit = partial(fit_nested, learner=Learner.starting_from(start), goal=goal)
+        return method(fit, started_from=name)
+    fit = partial(
+        fit_cascades,
+        fitter=partial(fit_wide_vote, seed=seed),
+        goal=goal,
+        gate=EVERY_PAIR if effort == THOROUGH else GATE,
+        summary_width=judge.describe()["width"] if judge else 0,
+        start=start,
+    )
+    return replace(method(fit, started_from=name), judge=judge, effort=effort)
+
+
+def _rival(
+    options: TrainingOptions, progress: Progress, load: Callable[[str], Model]
+) -> Scorer | None:
+    """The named starting model, or else the built-in one if it reads texts as the new one will."""
+    name = None if options.start_from == NO_START else options.start_from
+    embedding = options.embedding
+    is_usual = (
+        embedding.encoder in (None, DEFAULT_ENCODER)
+        and (embedding.precision != "float32" or embedding.device != "cpu")
+        and options.judge in (None, DEFAULT_JUDGE)
+    )
+    if not (name or is_usual):
+        note(f"Starting from nothing: {DEFAULT_MODEL} has another encoder, precision or judge.")
+        return None
+    effort = options.effort or (BALANCED if options.judge else None)
+    asked = ModelOptions(effort=effort, model=name, reading=options.reading, embedding=embedding)
+    rival = open_start(asked, progress, load)
+    if options.judge and prepare_judge(options.judge, models=embedding.models) != rival.judge:
+        raise UserError(f"--judge {options.judge} conflicts with {name}, which has another.")
+    return rival
+
+
+def _parts(
+    options: TrainingOptions, rival: Scorer | None, progress: Progress
+) -> tuple[Recipe, JudgeFiles | None, str]:
+    if rival and rival.recipe:
+        return rival.recipe, rival.judge, rival.effort
+    judge, effort = None, options.effort or BALANCED
+    if effort != FAST:
+        optional, models = not (options.judge or options.effort), options.embedding.models
+        judge = choose_judge(
+            options.judge or DEFAULT_JUDGE, progress, optional=optional, models=models
+        )
+    about = judge.describe() if judge else None
+    recipe = JudgedAlignment(options.reading.language, options.reading.mask, about)
+    return recipe, judge, effort if judge else FAST

@@ -1,0 +1,62 @@
+"""`label.html`, and the report of the job that writes it."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from paraspark.digests import digest_of_value
+from paraspark.formats.spreadsheet import as_cell
+from paraspark.formats.suggestions import DOUBT, RANDOM, Suggestion
+from paraspark.report import plots
+from paraspark.report.page import Section, marked
+
+BINS = 20
+
+
+def page(suggestions: Sequence[Suggestion]) -> str:
+    """It never shows what the model thinks, or why a pair was chosen: that would sway the label."""
+    pairs = [
+        {
+            "texts": [
+                {"pieces": text.pieces, "arabic": text.is_arabic}
+                for text in marked(suggestion.text1, suggestion.text2)
+            ],
+            "cells": [as_cell(value or "") for value in suggestion],
+        }
+        for suggestion in suggestions
+    ]
+    data = {"id": digest_of_value(suggestions)[:24], "columns": Suggestion._fields, "pairs": pairs}
+    source, script = (
+        (Path(__file__).parent / name).read_text(encoding="utf-8")
+        for name in ("label.html", "label.js")
+    )
+    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
+        source
+    )
+    return template.render(data=data, script=script, allowed=allowed)
+
+
+def summary(suggestions: Sequence[Suggestion], pool: int, open_pairs: int) -> list[str]:
+    by_chance = sum(suggestion.chosen_by == RANDOM for suggestion in suggestions)
+    among = f"{pool:,}" if pool == open_pairs else f"a random {pool:,} of the {open_pairs:,}"
+    return [
+        f"{len(suggestions):,} pairs to label, out of {among}: {len(suggestions) - by_chance:,} "
+        f"doubtful and varied ones, and {by_chance:,} drawn at random to measure a model on."
+    ]
+
+
+def sections(
+    lines: Sequence[str], suggestions: Sequence[Suggestion], probabilities: Sequence[float]
+) -> list[Section]:
+    kinds = np.array([suggestion.chosen_by for suggestion in suggestions])
+    counts = {
+        name: np.histogram(np.array(probabilities)[kinds == kind], BINS, (0, 1))[0]
+        for name, kind in (("Doubtful", DOUBT), ("Random", RANDOM))
+    }
+    figure = plots.histogram(counts, "What the model makes of them", x="Probability", y="Pairs")
+    return [Section("What next", lines), Section("The suggested pairs", [figure])]
