@@ -1,4 +1,4 @@
-"""train's cross-validation, without Spark: python -m benchmarks.training_accuracy [SET…]"""
+"""train --start-from none, without Spark: python -m benchmarks.training_accuracy [SET…]"""
 
 import sys
 
@@ -11,7 +11,7 @@ from paraspark.fitting.folds import FOLDS
 from paraspark.fitting.validation import voter_results
 from paraspark.frozen.v2.cascade import Cascade
 from paraspark.models.judged_alignment import JudgedAlignment
-from paraspark.options.models import TrainingOptions
+from paraspark.options.models import NO_START, TrainingOptions
 from paraspark.pipelines.training.method import default_method
 from paraspark.progress import Progress
 
@@ -20,7 +20,7 @@ SHOWN = ["classifier", "f1", "always_yes_f1", "mcc", "accuracy", "auc"]
 
 def cross_validate(pairs: pd.DataFrame) -> pd.DataFrame:
     """In the job's two rounds: the judge hears the pairs that their fold's fast vote doubts."""
-    method = default_method(TrainingOptions(), Progress(), seed=0)
+    method = default_method(TrainingOptions(start_from=NO_START), Progress(), seed=0)
     assert isinstance(method.recipe, JudgedAlignment)
     truth, folds = pairs["label"].to_numpy(), folds_of(pairs)
     doubted = np.zeros(len(pairs), dtype=bool)

@@ -19,7 +19,7 @@ from paraspark.frozen.v1.features import Features
 from paraspark.frozen.v1.vote import Array, Vote, Voter, logistic
 
 # The priors' standard deviations, in log-odds. A named feature is standardised first.
-SLOPE, SHIFT, NAMED, WIDE = 0.3, 1.0, 0.15, 0.2
+SLOPE, SHIFT, NAMED, WIDE = 0.3, 0.7, 0.2, 0.15
 # A fit on the labels is nearly calibrated as it is.
 RECALIBRATION = 0.15
 TYPICAL_VARIANCE = 0.1  # Of a label, given its probability.
