@@ -79,6 +79,21 @@ def everyday() -> None:
         print(right.groupby(pairs[column]).mean().round(2).to_string())
 
 
+def cross_encoder() -> None:
+    """The judge alone, on the texts as written: yes if each entails the other, at even odds."""
+    rows = {}
+    for name, pairs in ({"everyday": held_out.everyday()} | held_out.public_sets()).items():
+        heard = map(unpack_verdict, verdicts(list(pairs["text1"] + "\n" + pairs["text2"])))
+        scores, truth = np.array([log_odds(v, ENTAILMENT).min() for v in heard]), pairs["label"]
+        rows[name] = {
+            "AUC": roc_auc_score(truth, scores),
+            "accuracy": ((scores >= 0) == truth).mean(),
+        }
+    table = pd.DataFrame(rows).T
+    table.loc["mean of the public sets"] = table[1:].mean()
+    print(table.round(3).to_string())
+
+
 def left_out() -> None:
     """AUC on the pairs that no rule settles, of each training set, by votes fitted without it."""
     pairs, recipe = training_pairs(), default_recipe()
@@ -117,7 +132,7 @@ def spelling() -> None:
             print(f"{language}, {name}: judge's AUC {auc:.3f}; paraphrase is nearest {nearest:.3f}")
 
 
-PARTS = {part.__name__: part for part in (sets, everyday, left_out, spelling)}
+PARTS = {part.__name__: part for part in (sets, everyday, cross_encoder, left_out, spelling)}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or PARTS:
