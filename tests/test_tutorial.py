@@ -43,6 +43,7 @@ def test_the_tutorials_commands(job, browser, tmp_path, capsys):
     assert [row["model"] for row in metrics["comparison"]] == ["cosine", "builtin-2", "new model"]
     assert len(metrics["random_share"]) == 3
     assert table(tmp_path / "trained").fold.notna().sum() == 49
+    assert record(tmp_path / "trained/model", "model")["cuts"]["mine"] == 0.948
     scored = record(tmp_path / "scored", "metrics")["results"][0]
     assert scored["mcc"] > 0.8
     assert "finished already" in job(*command)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
+from scipy.stats import binomtest, norm
 from sklearn.metrics import roc_auc_score
 
 from paraspark.errors import UserError
@@ -26,7 +27,7 @@ CURVE_STEPS = 3
 MANY_PAIRS = 10_000
 SURE = 0.9
 MOST_SUSPECTS = 20
-Z_SQUARED = 1.645**2  # One-sided, at 95%.
+CONFIDENCE = 0.95  # One-sided.
 PRECISION_MARGIN = 0.05
 HIGHEST_TARGET = 0.995
 
@@ -108,11 +109,16 @@ def compared(contenders: Mapping[str, Contender], truth: Truth, seed: int) -> li
     return results
 
 
-def labels_lacking(precision: float, said: Truth) -> int:
+def labels_lacking(precision: float, said: Truth, truth: Truth) -> int:
     """About how many more labels it takes to know this precision to within the margin."""
-    target = min(precision, HIGHEST_TARGET)
-    needed = Z_SQUARED * target * (1 - target) / min(PRECISION_MARGIN, 1 - target) ** 2
-    more = len(said) * (needed / max(int(said.sum()), 1) - 1)
+    target, above = min(precision, HIGHEST_TARGET), int(said.sum())
+    margin = min(PRECISION_MARGIN, 1 - target)
+    if above:
+        known = binomtest(int(truth[said].sum()), above, alternative="greater")
+        if known.proportion_ci(CONFIDENCE, "wilson").low >= target - margin:
+            return 0
+    needed = norm.ppf(CONFIDENCE) ** 2 * target * (1 - target) / margin**2
+    more = len(said) * (needed / max(above, 1) - 1)
     step = 10 ** max(1, math.floor(math.log10(max(more, 1))) - 1)
     return max(0, math.ceil(more / step) * step)
 

@@ -9,8 +9,6 @@ from paraspark.formats.json_lines import to_json
 
 CELL_CHARACTERS = 32_767
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-# The same for Spark: the apostrophe that `as_cell` puts before such a text.
-GUARD = f"^'(?={FORMULA.pattern})"
 NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 
 

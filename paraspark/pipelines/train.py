@@ -164,7 +164,7 @@ def _fit(
     about |= {"seed": seed} | ({"started_from": method.started_from} if method.started_from else {})
     made = partial(Model, recipe.name, recipe.options, scorer.encoder.describe(), recipe.features)
     models = [
-        made(vote, threshold, fitted, about, recipe.feature_version, dict(cuts))
+        made(vote, threshold, fitted, about, recipe.feature_version, method.cuts(cuts, threshold))
         for (vote, threshold, cuts), fitted in zip(fits, tables, strict=True)
     ]
     return _Round(labelled, features, fits, [replace(scorer, model=model) for model in models])
@@ -188,10 +188,11 @@ def _assessed(
     for metric, wanted in (("precision", goal.precision), ("recall", goal.recall)):
         if wanted and (reached := results[0][metric]) < wanted:
             warn(f"Out of fold, {metric} is {reached:.3f}, short of {wanted:g}.")
-    if goal.precision and (more := labels_lacking(goal.precision, said)):
+    if goal.precision and (more := labels_lacking(goal.precision, said, labelled.truth)):
+        about = "about" if said.any() else "at least"
         warn(
             f"The threshold for --target-precision {goal.precision:g} rests on the {said.sum():,} "
-            f"pair(s) above it, too few to trust. It needs about {more:,} more labels like these."
+            f"pair(s) above it, too few to trust. It needs {about} {more:,} more labels like these."
         )
     if not isinstance(method.recipe, WordAlignment):  # The paper's study stands by itself.
         return results, None

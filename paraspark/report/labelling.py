@@ -9,7 +9,6 @@ import jinja2
 import numpy as np
 
 from paraspark.digests import digest_of_value
-from paraspark.formats.spreadsheet import as_cell
 from paraspark.formats.suggestions import DOUBT, RANDOM, Suggestion
 from paraspark.report import plots
 from paraspark.report.page import Section, marked
@@ -17,15 +16,16 @@ from paraspark.report.page import Section, marked
 BINS = 20
 
 
-def page(suggestions: Sequence[Suggestion]) -> str:
-    """It never shows what the model thinks, or why a pair was chosen: that would sway the label."""
+def page(suggestions: Sequence[Suggestion], command: str) -> str:
+    """It never shows what the model thinks, or why a pair was chosen: that would sway the label.
+    The `command` is what to run next."""
     pairs = [
         {
             "texts": [
                 {"pieces": text.pieces, "arabic": text.is_arabic}
                 for text in marked(suggestion.text1, suggestion.text2)
             ],
-            "cells": [as_cell(value or "") for value in suggestion],
+            "cells": [cell or "" for cell in suggestion.cells()],
         }
         for suggestion in suggestions
     ]
@@ -38,7 +38,7 @@ def page(suggestions: Sequence[Suggestion]) -> str:
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         source
     )
-    return template.render(data=data, script=script, allowed=allowed)
+    return template.render(data=data, command=command, script=script, allowed=allowed)
 
 
 def summary(suggestions: Sequence[Suggestion], pool: int, open_pairs: int) -> list[str]:

@@ -16,7 +16,8 @@ def thresholds_section(cuts: Sequence[Cut], threshold: float | None, asked: Mine
     steps = [cut.own["cut"] for cut in cuts]
     deleted = {"Rows deleted": (steps, [cut.own["deleted"] for cut in cuts])}
     blocks: list[str | Listing | Figure] = [
-        "From this run's pairs. A run with another cut may search and judge a few others.",
+        "An estimate from this run's pairs. A run with another cut searches and judges others too, "
+        "so run again with the one that you choose.",
         plots.steps(deleted, f"Rows deleted against {option}", x=option, y="Rows", mark=own),
     ]
     headers = [option, "Rows deleted"]

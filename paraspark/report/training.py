@@ -51,8 +51,8 @@ def sections(assessed: Assessment, texts: Mapping[int, tuple[str, str]]) -> list
     if random_share := assessed["random_share"]:
         count = sum(random_share[0][cell] for cell in ("tp", "fp", "fn", "tn"))
         blocks += [
-            f"Most of these pairs were suggested for being hard, so expect better figures on your "
-            f"data. These {count:,} were drawn at random, and are a fair sample of it:",
+            "Suggested pairs are mostly hard ones, which lowers the figures above. These "
+            f"{count:,} were drawn at random, and are a fair sample of your data:",
             comparison_listing(random_share),
         ]
     return [
@@ -85,7 +85,7 @@ def _curve(points: Rows, start: Rows) -> Section:
 def _suspects(suspects: Rows, texts: Mapping[int, tuple[str, str]]) -> Section:
     title = "Labels that look wrong"
     if not suspects:
-        return Section(title, [f"The model is {SURE:.0%} sure against none of the labels."])
+        return Section(title, [f"None: the model never gives a label less than {1 - SURE:.0%}."])
     rows = [
         [s["row"], *marked_pair(*texts[s["row"]]), s["label"], s["probability"]] for s in suspects
     ]

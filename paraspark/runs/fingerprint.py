@@ -56,7 +56,8 @@ class Fingerprint:
         had to do without the judge is not the one that a user who names it asks for."""
         if "resolved" in record:
             fell_back = any(warning.startswith(FELL_BACK) for warning in record["warnings"])
-            named = {"model", "effort", "judge", "start_from"} & set(self.settings)
+            starts = self.settings.get("start_from", NO_START) != NO_START
+            named = starts or {"model", "effort", "judge"} & set(self.settings)
             return record.get("fingerprint") == str(self) and not (fell_back and named)
         unnamed = {k: v for k, v in self.settings.items() if (k, v) != ("model", FIRST_MODEL)}
         return record.get("fingerprint") in (self._digest(self.settings), self._digest(unnamed))

@@ -5,12 +5,13 @@ from functools import partial
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from paraspark.errors import UserError
+from paraspark.errors import UserError, pasted
 from paraspark.formats.spreadsheet import write_spreadsheet
 from paraspark.formats.suggestions import Suggestion
 from paraspark.models.scorer import Scorer
 from paraspark.models.starting import open_start
 from paraspark.options.jobs import SuggestJob
+from paraspark.options.values import flag, values_of
 from paraspark.pipelines import suggest as pipeline
 from paraspark.pipelines.describing import on_executors
 from paraspark.pipelines.mining.matching import Matcher
@@ -57,13 +58,14 @@ def _suggest(job: SuggestJob, run: Run) -> Outcome:
             raise UserError(shortage)
         work.progress.warn(shortage)
     with work.progress.stage("write"):
-        _write(suggested, run)
-    facts["texts"] = suggested.texts | facts.get("texts", {})  # type: ignore[typeddict-item]
+        _write(suggested, command := _next_command(job), run)
+    facts["texts"] = suggested.texts | facts.get("texts", suggested.texts)
     facts["models"] = scorer.about()
     summary = labelling.summary(suggested.suggestions, suggested.pool, suggested.open)
+    beside = " Put it in a FOLDER with the earlier labels." * bool(earlier)
     summary.append(
         f"Open {PAGE} in the output, or fill in the label column of a copy of {SPREADSHEET} with "
-        "yes or no. Then: paraspark train --input labels.csv --output trained"
+        f"yes or no.{beside} Then: {command}"
     )
     sections = labelling.sections(summary, suggested.suggestions, suggested.probabilities)
     return Outcome("Pairs to label", facts, sections, summary="\n".join(summary))
@@ -102,11 +104,22 @@ def _shortage(found: int, job: SuggestJob, *, is_corpus: bool) -> str:
     )
 
 
-def _write(suggested: Suggested, run: Run) -> None:
+def _next_command(job: SuggestJob) -> str:
+    """With the options that shape what a model reads."""
+    values = values_of(job)
+    words = ["paraspark train --input", "FOLDER" if job.suggestion.labelled else "labels.csv"]
+    words += ["--output trained", *["--mask"] * job.scoring.reading.mask]
+    words += (
+        f"{flag(n)} {pasted(values[n])}" for n in ("language", "effort", "cache") if values[n]
+    )
+    return " ".join(words)
+
+
+def _write(suggested: Suggested, command: str, run: Run) -> None:
     suggestions, folder = suggested.suggestions, run.writer.folder
     with run.storage.new_file(f"{folder}/{SPREADSHEET}") as path:
-        write_spreadsheet(path, Suggestion._fields, suggestions)
-    run.storage.write_text(f"{folder}/{PAGE}", labelling.page(suggestions))
+        write_spreadsheet(path, Suggestion._fields, map(Suggestion.cells, suggestions))
+    run.storage.write_text(f"{folder}/{PAGE}", labelling.page(suggestions, command))
     names = [name for name in Suggestion._fields if name != "label"]
     columns = {n: pa.array([getattr(s, n) for s in suggestions], pa.string()) for n in names}
     table = pa.table(columns | {"probability": suggested.probabilities})

@@ -34,6 +34,11 @@ def _train(job: TrainJob, run: Run) -> Outcome:
     require_labels(given)  # Before a judge is fetched.
     load = partial(load_from, run.storage)
     method = default_method(job.training, run.work.progress, load, seed=job.work.seed)
+    if method.started_from and job.source.dataset == "parmex-train":
+        run.work.progress.warn(
+            "The built-in models have seen a part of this set, so the figures of this run are too "
+            "high. To measure on it, use --start-from none."
+        )
     return train_and_write(job, run, given, method, title="Training")
 
 
@@ -57,6 +62,9 @@ def train_and_write(
             f"{training.model.training['pairs']:,} pairs. The saved model is fitted on all of "
             f"them, and says yes from probability {training.model.threshold:.3f}."
         )
+        if training.model.cuts.get("mine"):
+            cut = training.model.threshold_for(method.effort, mining=True)
+            how += f" mine deletes only from {cut:.3f}, unless you give it a --threshold."
         sections = [Section("Cross-validation", [how, table]), *findings.sections()]
         summary = f"{table.as_text()}\n\n{how}"
         if assessed := training.assessment:

@@ -36,7 +36,9 @@ def with_verdict(
     both = F.concat("text1", F.lit("\n"), "text2")
     keyed = pairs.withColumn("pair", key_of(F.coalesce(both, F.col("row").cast("string"))))
     questions = (with_results(keyed, inputs, scorers, ["question"]) for scorers in askers)
-    asked = reduce(DataFrame.union, questions).select("pair", F.col("question").alias("text"))
+    asked = reduce(lambda a, b: a.union(b), questions).select(
+        "pair", F.col("question").alias("text")
+    )
     asked = cache.scratch.keep(asked).dropna().distinct().withColumn("key", key_of(F.col("text")))
     hits = cache.look_up(
         asked.select("key", "text").distinct(),

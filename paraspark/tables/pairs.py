@@ -7,8 +7,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.formats.columns import pair_columns
-from paraspark.formats.spreadsheet import GUARD
-from paraspark.formats.suggestions import CHOSEN_BY, RANDOM
+from paraspark.formats.suggestions import CHOSEN_BY, GUARD, RANDOM
 from paraspark.options.files import LabelOptions, PairColumns
 from paraspark.progress import note
 from paraspark.steps.texts import Rewrite, as_pairs

@@ -102,7 +102,8 @@ def test_an_interval_is_the_binomial_one():
 @pytest.mark.parametrize(("above", "more"), [(11, 1600), (50, 190), (98, 0)])
 def test_labels_that_a_target_precision_lacks(above, more):
     """1.645² × 0.9 × 0.1 / 0.05² is 97.4 pairs above the threshold."""
-    assert labels_lacking(0.9, np.arange(200) < above) == more
+    assert labels_lacking(0.9, np.arange(200) < above, np.arange(200) % 10 > 0) == more
+    assert labels_lacking(0.5, np.arange(200) < above, np.ones(200, dtype=bool)) == 0
 
 
 def test_choice_prefers_doubt_and_avoids_near_copies():

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from paraspark.formats.suggestions import Suggestion
 from paraspark.runs.datasets import SAMPLES
 from tests.support import record, run, table, write_csv
 
@@ -21,6 +22,7 @@ def test_only_distinct_pairs_without_a_label_are_suggested(job, tmp_path):
         ("f", "Same text", "Same text", ""),
         ("g", "", "Nothing beside it", ""),
         ("h", "word " * 1001, "Too long to read", ""),
+        ("j", "'- quoted", "In quotes", ""),
         ("i", "=1+1 is two", "One and one make two", ""),
     ]
     source = write_csv(tmp_path / "in.csv", ("key", "text1", "text2", "label"), *rows)
@@ -29,6 +31,7 @@ def test_only_distinct_pairs_without_a_label_are_suggested(job, tmp_path):
         ("text1", "text2", "label", "chosen_by"),
         ("It is cold today", "'-5 degrees today", "no", "doubt"),
         ("'=1+1 is two", "One and one make two", "", "random"),
+        Suggestion("'- quoted", "In quotes", "yes", "doubt", None, None).cells()[:4],
     )
     arguments = "suggest", "--input", source, "--id=key", "--effort=fast", "--labelled", earlier
     assert "only 2 can be suggested" in job(*arguments, "--output", tmp_path / "out")

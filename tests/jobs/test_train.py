@@ -24,6 +24,7 @@ def test_train_samples_past_its_limit_and_score_repeats_it(job, tmp_path, monkey
     pairs = table(trained)
     assert (pairs.fold.notna().sum(), pairs.probability.notna().sum()) == (50, 60)
     assert record(trained, "metrics")["results"][0]["recall"] > 0.75
+    assert "mine" not in record(trained / "model", "model")["cuts"]
     assert "Calibration" in (trained / "report.html").read_text()
 
     arguments = (

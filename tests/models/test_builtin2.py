@@ -1,11 +1,15 @@
 """The default model on easy and hard cases. The pairs are model-labelled."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
 import paraspark
 from paraspark.errors import UserError
-from paraspark.options.models import EFFORTS
+from paraspark.models.opening import open_scorer
+from paraspark.options.models import EFFORTS, ModelOptions
+from paraspark.progress import Progress
 from tests.models.test_builtin1 import NEGATED, OPENING, RENUMBERED, REWORDED, SAME, UNRELATED
 from tests.support import ROOT
 
@@ -135,3 +139,15 @@ def test_an_input_column_keeps_a_name_that_a_new_result_has():
 def test_a_model_without_a_judge_is_not_given_one():
     with pytest.raises(UserError, match="--effort thorough conflicts with the model builtin-1"):
         paraspark.compare("a", "b", model="builtin-1", effort="thorough")
+
+
+@pytest.mark.usefixtures("encoder", "judge")
+def test_no_verdict_lifts_a_pair_that_is_out_of_reach():
+    pairs = pd.read_csv(ROOT / "benchmarks/everyday-pairs.tsv", sep="\t", quoting=3)[::8]
+    texts = list(pairs.text1), list(pairs.text2)
+    scorer = open_scorer(ModelOptions(), Progress(), mining=True)
+    unheard = replace(scorer, judge=None).score(*texts, ["doubted", "in_reach"])
+    heard = scorer.score(*texts, ["is_paraphrase"])
+    assert (unheard.doubted & ~unheard.in_reach).sum() >= 10
+    assert heard.is_paraphrase.sum() >= 10
+    assert unheard.in_reach[heard.is_paraphrase].all()

@@ -15,7 +15,7 @@ SUGGESTIONS = [Suggestion(*pair, None, "doubt", str(n), None) for n, pair in enu
 
 
 def opened(browser, path, suggestions=SUGGESTIONS):
-    path.write_text(page(suggestions), encoding="utf-8")
+    path.write_text(page(suggestions, "paraspark train"), encoding="utf-8")
     browser.goto(path.as_uri())
 
 

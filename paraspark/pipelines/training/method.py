@@ -1,6 +1,6 @@
 """How a model is to be trained."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from paraspark.frozen.v2.cascade import EVERY_PAIR
 from paraspark.judge.files import JudgeFiles, prepare_judge
 from paraspark.models.judge_choice import choose_judge
 from paraspark.models.judged_alignment import JudgedAlignment
-from paraspark.models.model import Model
+from paraspark.models.model import BUILT_IN, Model
 from paraspark.models.opening import load_from_disk
 from paraspark.models.recipe import Recipe
 from paraspark.models.scorer import Scorer
@@ -34,7 +34,7 @@ from paraspark.options.models import (
     ModelOptions,
     TrainingOptions,
 )
-from paraspark.progress import Progress, note
+from paraspark.progress import Progress
 from paraspark.steps.deciding import EncodedTexts
 
 # The driver holds about 5 kB of features for each, and a few copies of them while it fits.
@@ -64,6 +64,17 @@ class Method:
     @property
     def is_adapting(self) -> bool:
         return self.started_from is not None
+
+    def cuts(self, fitted: Mapping[str, float], threshold: float) -> dict[str, float]:
+        """Before it deletes, the new model must be as sure as the starting one had to be, unless
+        the user has set a target."""
+        start = self.rival.model if self.rival and self.is_adapting else None
+        kept = start.cuts if start and self.goal == Goal() else {}
+        lowest = {"mine": threshold, f"mine {FAST}": fitted.get(FAST, threshold)}
+        return {
+            **fitted,
+            **{name: max(kept[name], lowest[name]) for name in lowest if name in kept},
+        }
 
 
 def default_method(
@@ -103,18 +114,29 @@ def _rival(
     name = None if options.start_from == NO_START else options.start_from
     embedding = options.embedding
     is_usual = (
-        embedding.encoder in (None, DEFAULT_ENCODER)
+        embedding.encoder in (None, DEFAULT_ENCODER, DEFAULT_ENCODER.partition("/")[2])
         and (embedding.precision != "float32" or embedding.device != "cpu")
         and options.judge in (None, DEFAULT_JUDGE)
     )
     if not (name or is_usual):
-        note(f"Starting from nothing: {DEFAULT_MODEL} has another encoder, precision or judge.")
+        if not options.start_from:
+            progress.warn(
+                f"Starting from nothing, which needs more labels: {DEFAULT_MODEL} goes with the "
+                "default encoder, precision and judge."
+            )
         return None
-    effort = options.effort or (BALANCED if options.judge else None)
+    effort = options.effort or (BALANCED if options.judge and not name else None)
     asked = ModelOptions(effort=effort, model=name, reading=options.reading, embedding=embedding)
     rival = open_start(asked, progress, load)
     if options.judge and prepare_judge(options.judge, models=embedding.models) != rival.judge:
-        raise UserError(f"--judge {options.judge} conflicts with {name}, which has another.")
+        raise UserError(
+            f"--judge {options.judge} conflicts with {name}, which was not trained with it."
+        )
+    if name and name not in BUILT_IN:
+        progress.warn(
+            f"If {name} has seen any of these pairs, the figures of this run are too high. Then "
+            "leave out --start-from, and train on all of your labels."
+        )
     return rival
 
 

@@ -1,0 +1,35 @@
+"""What a user would write for the judge's answers: python -m benchmarks.judge_peers PEER IN OUT"""
+
+import sys
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.peers import load_model
+from paraspark.judge.files import DEFAULT_REVISION
+from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_JUDGE, SearchOptions
+
+
+def cross_encoder(source: str, output: str) -> None:
+    """sentence-transformers with the judge's weights, both ways, in float32 on all cores."""
+    from sentence_transformers import CrossEncoder
+
+    pairs = pd.read_parquet(source)
+    model: Any = CrossEncoder(DEFAULT_JUDGE, revision=DEFAULT_REVISION, device="cpu").float()
+    forward = list(zip(pairs["text1"], pairs["text2"], strict=True))
+    scores = model.predict([*forward, *(pair[::-1] for pair in forward)], apply_softmax=True)
+    pairs.assign(entailment=scores[:, 0].reshape(2, -1).min(axis=0)).to_parquet(output)
+
+
+def candidates(source: str, output: str) -> None:
+    """`paraphrase_mining`, with mine's cut and cap."""
+    from sentence_transformers import util
+
+    texts = list(pd.read_parquet(source)["text"])
+    mined = util.paraphrase_mining(load_model(), texts, top_k=int(SearchOptions().neighbours))
+    pairs = [(texts[a], texts[b]) for score, a, b in mined if score >= CANDIDATE_SIMILARITY]
+    pd.DataFrame(pairs, columns=["text1", "text2"]).to_parquet(output)
+
+
+if __name__ == "__main__":
+    {"cross_encoder": cross_encoder, "candidates": candidates}[sys.argv[1]](*sys.argv[2:])

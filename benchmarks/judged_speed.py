@@ -1,0 +1,108 @@
+"""The default model against its peers, as whole processes: python -m benchmarks.judged_speed"""
+
+import argparse
+import sys
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.measure import Measured, measure, read_json, run_job
+from builders import corpora
+
+PAIRS = 5_000
+QUERIES = 10_000
+NEW_SHARE = 0.1
+
+
+class Bench:
+    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
+        self._folder, self._options, self._numbers = folder, options, count()
+        self._start_up = 0.0
+
+    def _new(self, suffix: str = "") -> Path:
+        return self._folder / f"{next(self._numbers)}{suffix}"
+
+    def _save(self, rows: pd.DataFrame) -> Path:
+        rows.to_parquet(path := self._new(".parquet"), index=False)
+        return path
+
+    def _ours(self, job: str, source: Path, *arguments: object) -> Measured:
+        measured = run_job(job, output := self._new(), "--input", source, *arguments)
+        run = read_json(output)
+        print(f"  {job}: {measured}\n    {run['seconds']}\n    {run['texts']}", flush=True)
+        return measured
+
+    def _peer(self, name: str, rows: pd.DataFrame, output: Path) -> float:
+        measured = measure(
+            [sys.executable, "benchmarks/judge_peers.py", name, self._save(rows), output]
+        )
+        print(f"  {name}, {len(rows):,} rows: {measured}", flush=True)
+        return measured.seconds
+
+    def _cross_encoder(self, pairs: pd.DataFrame) -> float:
+        """Its seconds for all the pairs, from --peer-pairs of them. Start-up is counted once."""
+        self._start_up = self._start_up or self._peer("cross_encoder", pairs[:1], self._new())
+        timed = pairs.sample(
+            min(self._options.peer_pairs or len(pairs), len(pairs)), random_state=0
+        )
+        seconds = self._peer("cross_encoder", timed, self._new())
+        return self._start_up + (seconds - self._start_up) * len(pairs) / len(timed)
+
+    def score(self) -> None:
+        """Labelled pairs drawn evenly from four sets; then 10% new ones, with the cache"""
+        size = round(PAIRS * self._options.scale)
+        new = round(size * NEW_SHARE)
+        paws = corpora.table("paws-wiki/pairs").astype({"label": bool})
+        sets = corpora.ans(), corpora.parmex(), corpora.stsb("en"), paws
+        drawn = pd.concat(own.sample(-(-(size + new) // 4), random_state=0) for own in sets)
+        pairs = drawn[corpora.COLUMNS].sample(size + new, random_state=0)
+        cache = "--cache", self._new()
+        first = self._ours("score", self._save(pairs[:size]), *cache)
+        second = self._ours("score", self._save(pairs[new:]), *cache)
+        theirs = self._cross_encoder(pairs[:size])
+        print(f"  {size:,} pairs: CrossEncoder {theirs:.0f} s, {theirs / first.seconds:.2f}x")
+        print(f"  second night / first: {second.seconds / first.seconds:.2f}")
+
+    def one_pair(self) -> None:
+        """One pair at --effort fast, against a bare job; the better of two runs"""
+        source = self._new(".csv")
+        source.write_text("text1,text2\nHow do I reset my password?,I forgot how to get in\n")
+        ours, bare = [], []
+        for _ in range(2):
+            ours.append(self._ours("score", source, "--effort=fast").seconds)
+            bare.append(
+                measure(["spark-submit", "benchmarks/bare_job.py", source, self._new()]).seconds
+            )
+        print(
+            f"  {min(ours):.1f} s against {min(bare):.1f} s: {min(ours) / min(bare):.2f}x its time"
+        )
+
+    def mine(self) -> None:
+        """BANKING77's queries, against paraphrase_mining and then CrossEncoder"""
+        size = round(QUERIES * self._options.scale)
+        queries = corpora.table("banking77/train").sample(size, random_state=0)
+        ours = self._ours("mine", self._save(queries))
+        theirs = self._peer("candidates", queries, found := self._new())
+        theirs += self._cross_encoder(pairs := pd.read_parquet(found))
+        print(f"  {size:,} queries, {len(pairs):,} candidates: the peers {theirs:.0f} s")
+        print(f"  {theirs / ours.seconds:.2f}x")
+
+
+def main() -> None:
+    parts = ["one_pair", "score", "mine"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+    parser.add_argument("--scale", type=float, default=1, help="a share of the inputs")
+    parser.add_argument("--peer-pairs", type=int, help="time CrossEncoder on only so many")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options)
+        for part in options.parts:
+            print(getattr(bench, part).__doc__, flush=True)
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

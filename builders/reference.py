@@ -1,0 +1,83 @@
+"""Writes docs/reference.md from the code: python -m builders.reference"""
+
+import inspect
+import re
+from collections import defaultdict
+from dataclasses import Field, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import paraspark
+from paraspark.api import OPTIONS
+from paraspark.cli.main import JOBS
+from paraspark.options.jobs import CompareCommand, FetchCommand
+from paraspark.options.values import RIVALS, flag, options_of
+
+PAGE = Path(__file__).parent.parent / "docs/reference.md"
+COMMANDS: list[Any] = [CompareCommand, FetchCommand, *(command for command, _ in JOBS.values())]
+HEAD = """# Reference
+
+Made from the code by `python -m builders.reference`. Result columns are in the guides to
+[scoring](score.md#output), [mining](mine.md#output), [training](train.md#output) and
+[the papers](papers.md), and files in [Input and output](data.md#output).
+"""
+
+
+def _name(command: Any) -> str:
+    return f"`{command.name.replace('_', '-')}`"
+
+
+def _row(option: Field[Any]) -> str:
+    rules, usual = option.metadata, option.default
+    value = rules["metavar"] or "\\|".join(rules.get("choices", ()))
+    meaning = rules["help"]
+    if usual is not False and usual not in (None, ()):
+        meaning += (
+            f" (default: {' '.join(map(str, usual if isinstance(usual, tuple) else [usual]))})"
+        )
+    low, high = rules.get("between", (None, None))
+    if low is not None:
+        meaning += f"; from {low:,}" + (f" to {high:,}" if high else "")
+    return f"| `{f'{flag(option.name)} {value}'.strip()}` | {meaning} |"
+
+
+def _options() -> list[str]:
+    takers, by_takers = defaultdict(list), defaultdict(list)
+    for command in COMMANDS:
+        for option in options_of(command).values():
+            takers[_row(option)].append(_name(command))
+    for row, names in takers.items():
+        by_takers[tuple(names)].append(row)
+    lines = ["## Options", "", "Every command also takes `--help` and `--config FILE`.", ""]
+    for group, rows in sorted(by_takers.items(), key=lambda item: -len(item[0])):
+        lines += [f"### Of {', '.join(group)}", "", "| Option | Meaning |", "|---|---|", *rows, ""]
+    rivals = "; ".join(f"`{flag(a)}` and `{flag(b)}`" for a, b in RIVALS)
+    return [*lines, f"These exclude each other: {rivals}.", ""]
+
+
+def _python() -> list[str]:
+    more = ", ".join(f"`{name}`" for name in sorted(OPTIONS))
+    lines = ["## Python", "", f"`**options` are those of these that the job has: {more}.", ""]
+    for name in sorted(set(paraspark.__all__) - {"__version__"}):
+        thing, parts = getattr(paraspark, name), ""
+        if inspect.isfunction(thing):
+            signature = inspect.signature(thing)
+            bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+            parts = f"    {name}{inspect.Signature(bare)}"
+        elif is_dataclass(thing):
+            parts = f"    {', '.join(f'.{field.name}' for field in fields(thing))}"
+        lines += [f"### `paraspark.{name}`", "", parts, "", inspect.getdoc(thing) or "", ""]
+    return [
+        *lines,
+        "`paraspark.ml.ParaphraseScorer` is [a pipeline's stage](python.md#in-a-pipeline).",
+    ]
+
+
+def page() -> str:
+    commands = [f"| {_name(command)} | {command.__doc__} |" for command in COMMANDS]
+    lines = [HEAD, "| Command | Does |", "|---|---|", *commands, "", *_options(), *_python(), ""]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
