@@ -81,6 +81,7 @@ install() {
     fail "The install failed; see $venv/install.log. Run this again to resume it."
   }
   echo "$wanted" >"$stamp"
+  echo "Installed. For the command paraspark: source $venv/bin/activate" >&2
 }
 
 (($#)) || fail "Name a job, as in: $0 jobs/arabic_kmeans.py"

@@ -5,9 +5,10 @@ import sys
 import pandas as pd
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.types import LongType
 
 
-@F.pandas_udf("long")  # type: ignore[call-overload]
+@F.pandas_udf(LongType())  # type: ignore[call-overload]
 def length(texts: pd.Series) -> pd.Series:
     return texts.str.len()
 

@@ -36,6 +36,7 @@ class Assessment(TypedDict):
     """Keys of `metrics.json`."""
 
     comparison: list[dict[str, Any]]
+    for_mining: list[dict[str, Any]]
     random_share: list[dict[str, Any]]
     learning_curve: list[dict[str, Any]]
     suspect_labels: list[dict[str, Any]]
@@ -63,12 +64,14 @@ def assess(
     features: Features,
     *,
     others: Mapping[str, Fit],
+    mining_cuts: Mapping[str, float],
     fitting: Fitting,
     adapting: bool,
     goal: Goal,
     seed: int,
 ) -> Assessment:
-    """`new` is out of fold. The `others` are models as they are, at their own thresholds."""
+    """`new` is out of fold. The `others` are models as they are, at their own thresholds.
+    `mining_cuts` has a cut for each of them, and for `NEW`."""
     truth, are_random = labelled.truth, labelled.are_random
     contenders = {COSINE: _cosine(features.named[:, 0].astype(float), labelled, goal)}
     contenders |= {n: Contender(f.threshold, *f.decide(features)) for n, f in others.items()}
@@ -77,9 +80,15 @@ def assess(
         name: Contender(each.threshold, each.scores[are_random], each.said[are_random])
         for name, each in contenders.items()
     }
+    strict = {
+        name: Contender(cut, contenders[name].scores, contenders[name].scores >= cut)
+        for name, cut in mining_cuts.items()
+    }
+    is_stricter = any(cut != contenders[name].threshold for name, cut in mining_cuts.items())
     curve = _learning_curve(fitting, labelled, features, seed, adapting=adapting)
     return Assessment(
         comparison=compared(contenders, truth, seed),
+        for_mining=compared(strict, truth, seed) if is_stricter else [],
         random_share=compared(among_random, truth[are_random], seed) if are_random.any() else [],
         learning_curve=[*curve, _point(len(truth), new.scores, new.said, truth)],
         suspect_labels=_suspects(new.scores, labelled),

@@ -11,7 +11,14 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.fitting.assessment import Assessment, Contender, Labelled, assess, labels_lacking
+from paraspark.fitting.assessment import (
+    NEW,
+    Assessment,
+    Contender,
+    Labelled,
+    assess,
+    labels_lacking,
+)
 from paraspark.fitting.folds import FOLDS, check_classes
 from paraspark.fitting.validation import Fit, out_of_fold, voter_results
 from paraspark.frozen.v1.features import Features, Tables
@@ -196,15 +203,18 @@ def _assessed(
         )
     if not isinstance(method.recipe, WordAlignment):  # The paper's study stands by itself.
         return results, None
-    others = {}
+    others, models = {}, {NEW: fitted.scorers[-1].model}
     if method.rival and (model := method.rival.model):
         others[method.rival.name] = Fit(model.vote, model.threshold)
+        models = {method.rival.name: model} | models
+    cuts = {name: m.threshold_for(method.effort, mining=True) for name, m in models.items() if m}
     new = Contender(fitted.fits[-1].threshold, known["probability"].to_numpy(), said)
     return results, assess(
         new,
         labelled,
         fitted.features[-1],
         others=others,
+        mining_cuts=cuts,
         fitting=method.fit,
         adapting=method.is_adapting,
         goal=goal,

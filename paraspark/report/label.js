@@ -21,6 +21,7 @@ function restore() {
 
 function change(next) {
   answers = next;
+  element("saved").hidden = true;
   withStorage((storage) => storage.setItem(STORED_AS, JSON.stringify(answers)));
   show();
   scrollTo(0, 0);
@@ -55,6 +56,7 @@ function save() {
   const file = new Blob(["\ufeff", ...[columns, ...rows].map(line)], { type: "text/csv" });
   const link = document.createElement("a");
   Object.assign(link, { href: URL.createObjectURL(file), download: "labels.csv" }).click();
+  element("saved").hidden = false;
 }
 
 element("yes").onclick = () => change([...answers, "yes"]);

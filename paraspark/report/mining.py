@@ -18,6 +18,7 @@ from paraspark.report.page import (
 )
 
 STEPS = 100
+SHOWN_PAIRS = 20
 VERDICTS = {True: "Paraphrase", False: "No paraphrase", None: "Not judged"}
 SIZES = {"2": 2, "3": 3, "4": 4, "5–9": 5, "10–99": 10, "100–999": 100, "1,000+": 1000}
 
@@ -45,7 +46,7 @@ class Example(NamedTuple):
 class Review(NamedTuple):
     """`steps` counts pairs by `is_paraphrase` and by `step`, their similarity in hundredths.
     `by_size` counts groups. The examples are the `first` deletions, the `weakest` merges and the
-    `nearest` misses."""
+    `nearest` misses, and deletions that are `crossing` a label."""
 
     steps: Sequence[Any]
     by_size: Mapping[int, int]
@@ -53,6 +54,7 @@ class Review(NamedTuple):
     weakest: Sequence[Example]
     nearest: Sequence[Example]
     largest: Sequence[Group]
+    crossing: Sequence[Example]
 
 
 def summary(facts: Mapping[str, Any], metrics: Mapping[str, Any]) -> list[str]:
@@ -65,6 +67,11 @@ def summary(facts: Mapping[str, Any], metrics: Mapping[str, Any]) -> list[str]:
         f"in {mined['groups']:,} groups. {rows - mined['duplicates']:,} rows remain. "
         f"{mined['matches']:,} of {mined['candidates']:,} candidate pairs are matches."
     ]
+    if model := facts["models"].get("classifier"):
+        lines[0] += (
+            f" {model['name']} decided, at --effort {model['effort']} and --threshold "
+            f"{model['threshold']:.3g}."
+        )
     if store := facts.get("store"):
         lines.append(
             f"{store['added']:,} rows are new to the store, which now has {store['rows']:,}, with "
@@ -106,8 +113,13 @@ def sections(
     first = [_listing(review.first, "Deleted", "The first rows to go")] if review.first else []
     found = [Section("What will be deleted", [*lines[:-1], how, *first])]
     if review.weakest:
-        advice = "If these are duplicates, so are most of the others. If not, raise the cut."
+        advice = "If these are duplicates, so are most of the others. If not, raise "
+        advice += "--min-similarity." if asked.scoring.no_classifier else "--threshold."
         found.append(Section("The weakest merges", [advice, _listing(review.weakest, "Deleted")]))
+    if review.crossing:
+        title = f"Deletions with another {asked.mining.label}"
+        caption = f"Up to {SHOWN_PAIRS}, the surest first. Either the model or a label is wrong."
+        found.append(Section(title, [_listing(review.crossing, "Deleted", caption)]))
     if review.nearest:
         advice = "These came closest to being deleted. If they should go, lower --threshold."
         found.append(Section("The nearest misses", [advice, _listing(review.nearest, "Also kept")]))

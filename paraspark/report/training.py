@@ -4,24 +4,46 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from paraspark.fitting.assessment import SURE, Assessment
+from paraspark.fitting.folds import FEWEST_OF_A_CLASS
 from paraspark.report import plots
 from paraspark.report.page import Listing, Section, marked_pair
 
 WORTH_A_DOUBLING = 0.01  # In MCC or AUC.
+FEW_OF_A_CLASS = 50
+TERMS = (
+    "Precision is the share of a model's yeses that are right, and recall the share of paraphrases "
+    "that it finds. MCC sums up its decisions, from 0 for guessing to 1, and AUC its ranking, from "
+    "0.5 to 1. The new model and the cosine's cut decide only pairs that they were not fitted to."
+)
 
 Rows = Sequence[Mapping[str, Any]]
 
 
 def verdict(comparison: Rows) -> str:
     """Against the starting model, or else the cosine."""
-    rival = comparison[-2]
+    rival, new = comparison[-2:]
     name = "the cosine" if len(comparison) == 2 else rival["model"]
     low, high = rival["mcc_behind_interval"]
-    how = "better than" if low > 0 else "worse than" if high < 0 else "not clearly different from"
+    how, advice = "not clearly different from", f"Keep to {name}, or label more."
+    if low > 0:
+        how, advice = "better than", "Use it with --model."
+    elif high < 0:
+        how, advice = "worse than", f"Keep to {name}, and check the labels."
+    yes, no = _classes(new)
+    if min(yes, no) < FEW_OF_A_CLASS and low <= 0:
+        rare, way = ("no", "lower") if no < yes else ("yes", "higher")
+        advice += (
+            f" It needs more that are {rare}: in a corpus, a {way} --min-similarity suggests more."
+        )
     return (
-        f"On these labels the new model is {how} {name}: its MCC differs by "
-        f"{rival['mcc_behind']:+.3f} (95% interval {low:+.3f} to {high:+.3f})."
+        f"On these {yes + no:,} labels ({yes:,} yes, {no:,} no) the new model is {how} {name}: its "
+        f"MCC differs by {rival['mcc_behind']:+.3f} (95% interval {low:+.3f} to {high:+.3f}). "
+        f"{advice}"
     )
+
+
+def _classes(row: Mapping[str, Any]) -> tuple[int, int]:
+    return row["tp"] + row["fn"], row["fp"] + row["tn"]
 
 
 def comparison_listing(comparison: Rows, caption: str = "") -> Listing:
@@ -43,18 +65,25 @@ def comparison_listing(comparison: Rows, caption: str = "") -> Listing:
 
 def sections(assessed: Assessment, texts: Mapping[int, tuple[str, str]]) -> list[Section]:
     """`texts` has those of the suspect labels, by row."""
-    how = "With 95% intervals. The new model and the cosine's cut are out of fold."
     blocks: list[str | Listing] = [
         verdict(assessed["comparison"]),
-        comparison_listing(assessed["comparison"], how),
+        comparison_listing(assessed["comparison"], "As score decides, with 95% intervals"),
+        TERMS,
     ]
+    if for_mining := assessed["for_mining"]:
+        blocks.append(
+            comparison_listing(for_mining, "At the stricter cuts from which mine deletes")
+        )
     if random_share := assessed["random_share"]:
-        count = sum(random_share[0][cell] for cell in ("tp", "fp", "fn", "tn"))
-        blocks += [
-            "Suggested pairs are mostly hard ones, which lowers the figures above. These "
-            f"{count:,} were drawn at random, and are a fair sample of your data:",
-            comparison_listing(random_share),
-        ]
+        yes, no = _classes(random_share[0])
+        said = (
+            f"Most suggested pairs are hard ones. Only {yes + no:,} were drawn at random from the "
+            f"candidates ({yes:,} yes, {no:,} no)"
+        )
+        if min(yes, no) < FEWEST_OF_A_CLASS:
+            blocks.append(f"{said}, too few of a class to measure on by themselves.")
+        else:
+            blocks += [f"{said}, and show what to expect:", comparison_listing(random_share)]
     return [
         Section("Is it better?", blocks),
         _curve(assessed["learning_curve"], assessed["comparison"][1:-1]),
@@ -67,9 +96,9 @@ def _curve(points: Rows, start: Rows) -> Section:
     if len(points) < 2:
         return Section(title, ["There are too few labels to tell, so very likely they would."])
     before, last = points[-2:]
-    is_rising = any(last[key] - before[key] >= WORTH_A_DOUBLING for key in ("mcc", "auc"))
+    rising = sum(last[key] - before[key] >= WORTH_A_DOUBLING for key in ("mcc", "auc"))
     said = (
-        f"{'Probably' if is_rising else 'Not quickly'}: from {before['labels']:,} labels to "
+        f"{('Not quickly', 'Perhaps', 'Probably')[rising]}: from {before['labels']:,} labels to "
         f"{last['labels']:,}, MCC went from {before['mcc']:.3f} to {last['mcc']:.3f}, and AUC from "
         f"{before['auc']:.3f} to {last['auc']:.3f}."
     )
@@ -90,7 +119,9 @@ def _suspects(suspects: Rows, texts: Mapping[int, tuple[str, str]]) -> Section:
         [s["row"], *marked_pair(*texts[s["row"]]), s["label"], s["probability"]] for s in suspects
     ]
     caption = (
-        f"A model that never saw these is at least {SURE:.0%} sure of the opposite. Check them."
+        f"A model that never saw these is at least {SURE:.0%} sure of the opposite. "
+        "Check them: the model may be the one that is wrong. "
+        "Rows count from 0, below the header."
     )
     headers = ["Row", "First text", "Second text", "Label", "Probability"]
     return Section(title, [Listing(headers, rows, caption)])

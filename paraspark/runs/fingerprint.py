@@ -70,5 +70,5 @@ def needed_paths(job: TableJob, storage: Storage) -> list[str]:
     """Files and folders, besides the input, that the result depends on."""
     values = values_of(job)
     named = values.get("model"), None if (start := values.get("start_from")) == NO_START else start
-    model = [name for name in named if name not in (None, *BUILT_IN)]
+    model = [name for name in named if name and name not in BUILT_IN]
     return [storage.qualify(path) for path in (*values.get("vectors", ()), *model)]

@@ -76,7 +76,8 @@ def _mine(job: MineJob, store: Store | None, run: Run) -> Outcome:
         )
     with progress.stage("report"):
         rows = count_rows(given.table, _statuses(groups), most)
-        (counts, reviewed), cuts = review(mined.found, mined.pairs), miner.cuts(mined)
+        counts, reviewed = review(mined.found, mined.pairs, labels=bool(job.mining.label))
+        cuts = miner.cuts(mined)
         facts |= Facts(rows=rows, texts=mined.texts, search=mined.search, mined=counts)
         if store:
             settings = values_of(job) | {"min_similarity": job.lowest_similarity}

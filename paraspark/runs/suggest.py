@@ -64,8 +64,8 @@ def _suggest(job: SuggestJob, run: Run) -> Outcome:
     summary = labelling.summary(suggested.suggestions, suggested.pool, suggested.open)
     beside = " Put it in a FOLDER with the earlier labels." * bool(earlier)
     summary.append(
-        f"Open {PAGE} in the output, or fill in the label column of a copy of {SPREADSHEET} with "
-        f"yes or no.{beside} Then: {command}"
+        f"Open {job.target.output}/{PAGE}, or fill in the label column of a copy of {SPREADSHEET} "
+        f"with yes or no.{beside} Then: {command}"
     )
     sections = labelling.sections(summary, suggested.suggestions, suggested.probabilities)
     return Outcome("Pairs to label", facts, sections, summary="\n".join(summary))

@@ -1,5 +1,6 @@
 """The train job, and what any training job writes."""
 
+from dataclasses import replace
 from functools import partial
 
 from pyspark.sql import DataFrame
@@ -19,6 +20,8 @@ from paraspark.runs.lifecycle import Run, execute
 from paraspark.runs.model_files import load_from, store_model
 from paraspark.runs.publishing import Outcome
 from paraspark.tables.pairs import PairTable
+
+VOTERS = "The vote is the new model. The other rows are its parts, each deciding alone."
 
 
 def main(job: TrainJob) -> None:
@@ -65,7 +68,10 @@ def train_and_write(
         if training.model.cuts.get("mine"):
             cut = training.model.threshold_for(method.effort, mining=True)
             how += f" mine deletes only from {cut:.3f}, unless you give it a --threshold."
-        sections = [Section("Cross-validation", [how, table]), *findings.sections()]
+        sections = [
+            Section("Cross-validation", [how, replace(table, caption=VOTERS)]),
+            *findings.sections(),
+        ]
         summary = f"{table.as_text()}\n\n{how}"
         if assessed := training.assessment:
             sections[:0] = report.sections(

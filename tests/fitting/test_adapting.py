@@ -81,10 +81,12 @@ def test_the_assessment_sees_the_gain_the_curve_and_a_wrong_label():
     new = Contender(fits[-1].threshold, *out_of_fold(fits, [PAIRS[rows]] * 5, FOLDS[rows]))
     labelled = Labelled(rows + 1000, truth, FOLDS[rows], rows < 50)
     options = {"fitting": FITTING, "adapting": True, "goal": Goal(), "seed": 0}
+    options["mining_cuts"] = {"start": 0.9, "new model": 0.9}
     assessed = assess(new, labelled, PAIRS[rows], others={"start": Fit(START, 0.5)}, **options)
     cosine, start, _ = assessed["comparison"]
     assert start["mcc"] == pytest.approx(matthews_corrcoef(truth, NAMED[:400, 0] >= 0))
     assert 0 < start["mcc_behind_interval"][0] < start["mcc_behind"]
+    assert assessed["for_mining"][0]["tp"] == (truth & (NAMED[:400, 0] >= np.log(9) / 2)).sum()
     assert 0 < cosine["threshold"] < 1
     assert sum(assessed["random_share"][0][cell] for cell in ("tp", "fp", "fn", "tn")) == 50
     curve = assessed["learning_curve"]

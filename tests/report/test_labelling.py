@@ -42,8 +42,9 @@ def test_pairs_are_labelled_from_the_keyboard_and_survive_a_reload(browser, tmp_
     assert browser.locator("mark").all_inner_texts() == ["end", "finish"]
     browser.click("#yes")
     browser.keyboard.press("n")
-    assert browser.is_visible("#done")
+    assert (browser.is_visible("#done"), browser.is_visible("#saved")) == (True, False)
     labels = pd.read_csv(saved(browser), keep_default_na=False)
+    assert browser.is_visible("#saved")
     assert list(labels.label) == ["no", "", "yes", "yes"]
     assert (labels.text1[1], labels.text2[1]) == (MARKUP, f"'{PAIRS[1][1]}")
 

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.pipelines.mining.matching import ENDS, Matcher, Nodes, is_match
+from paraspark.progress import note
 from paraspark.runtime.portable import from_arrow, to_arrow
 from paraspark.runtime.shipping import share
 from paraspark.search.deletions import in_blocks, matches
@@ -48,6 +49,7 @@ class Grouping:
         self._matcher, self._nodes, self._scratch = matcher, nodes, matcher.work.scratch
         self.edges = as_links(matcher.no_edges())
         self.chosen: Chosen = np.arange(count, dtype=np.int32)
+        self._rounds = 0
 
     def add(self, pairs: DataFrame, *, of_representatives: bool = False) -> bool:
         """Takes pairs as `Matcher.weigh` does, and says whether any was new."""
@@ -111,6 +113,9 @@ class Grouping:
 
     def _hear(self, links: NDArray[np.void]) -> NDArray[np.bool_]:
         """Whether each is a match, by the judge."""
+        self._rounds += 1
+        more = " Each verdict can raise new questions, so a dozen smaller rounds may follow."
+        note(f"Round {self._rounds} with the judge.{more * (self._rounds == 1)}")
         ends = ["stronger", "weaker"]
         asked = pd.DataFrame({end: links[end].astype(np.int64) for end in ends})
         wanted = from_arrow(self.edges.sparkSession, pa.Table.from_pandas(asked))

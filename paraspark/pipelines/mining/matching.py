@@ -224,7 +224,8 @@ class Matcher:
         if capped:
             note(
                 f"{capped:,} text(s) hit the cap: they have more than --neighbours "
-                f"{self.search.neighbours} others at similarity {self.lowest:g} or more."
+                f"{self.search.neighbours} others at similarity {self.lowest:g} or more. "
+                "That is usual where many texts are alike."
             )
 
     def _with_nodes(self, pairs: DataFrame, nodes: Nodes, count: int) -> DataFrame:

@@ -7,10 +7,10 @@ from pyspark.sql import functions as F
 
 from paraspark.pipelines.mining.findings import Findings, best
 from paraspark.pipelines.mining.matching import is_match
-from paraspark.report.mining import STEPS, Example, Group, Review
+from paraspark.report.mining import SHOWN_PAIRS, STEPS, Example, Group, Review
 from paraspark.report.page import COMPARED_CHARACTERS
+from paraspark.search.deletions import NO_LABEL
 
-SHOWN_PAIRS = 20
 SHOWN_DELETIONS = 5
 LARGEST_GROUPS = 10
 SHOWN_MEMBERS = 3
@@ -23,7 +23,7 @@ class MinedCounts(TypedDict):
     duplicates: int
 
 
-def review(found: Findings, pairs: DataFrame) -> tuple[MinedCounts, Review]:
+def review(found: Findings, pairs: DataFrame, *, labels: bool) -> tuple[MinedCounts, Review]:
     """`pairs` are the findings' with their ids and texts, and are kept."""
     step = F.least(F.floor(F.col("similarity") * STEPS), F.lit(STEPS - 1))
     # At most a few hundred combinations, however many pairs there are.
@@ -46,12 +46,15 @@ def review(found: Findings, pairs: DataFrame) -> tuple[MinedCounts, Review]:
     return counts, Review(
         steps=steps,
         by_size={size: groups for size, groups, _ in by_size},
-        first=_first_deletions(found, members) if by_size else [],
+        first=_deletions(found, members, SHOWN_DELETIONS) if by_size else [],
         weakest=_examples(merges, *map(F.asc, scores)) if by_size else [],
         nearest=_examples(misses, *map(F.desc, scores))
         if counts["matches"] < counts["candidates"]
         else [],
         largest=_largest(found, members, sizes) if by_size else [],
+        crossing=_deletions(found, _crossing(found, members), SHOWN_PAIRS, *map(F.desc, scores))
+        if by_size and labels
+        else [],
     )
 
 
@@ -80,8 +83,15 @@ def _with_texts(found: Findings, members: DataFrame) -> DataFrame:
     return members
 
 
-def _first_deletions(found: Findings, members: DataFrame) -> list[Example]:
-    rows = _with_texts(found, members.orderBy("row").limit(SHOWN_DELETIONS)).orderBy("row")
+def _crossing(found: Findings, members: DataFrame) -> DataFrame:
+    for known, end in ((found.first, "number"), (found.second, "leader")):
+        labelled = known.where(F.col("label") != NO_LABEL).select("number", "label")
+        members = members.join(labelled.toDF(end, f"{end}_label"), on=end, how="inner")
+    return members.where("number_label != leader_label")
+
+
+def _deletions(found: Findings, members: DataFrame, count: int, *order: Column) -> list[Example]:
+    rows = _with_texts(found, members.orderBy(*order, "row").limit(count)).orderBy(*order, "row")
     columns = "kept_id", "kept", "id", "text", "similarity", "probability"
     return [Example(*row) for row in rows.select(*columns).collect()]
 
