@@ -39,18 +39,25 @@ def test_an_output_is_known_as_finished_and_can_be_replaced(job, stored):
 
 @pytest.mark.usefixtures("judge")
 @pytest.mark.parametrize(
-    ("model", "effort"), [("builtin-2", "thorough"), ("builtin-2", "fast"), ("train", "balanced")]
+    ("model", "effort"),
+    [
+        ("builtin-2", "thorough"),
+        ("builtin-2", "fast"),
+        ("train", "balanced"),
+        ("adapted", "balanced"),
+    ],
 )
 def test_a_cascade_and_its_verdicts_give_the_stored_results(job, tmp_path, model, effort):
     stored = shutil.copytree(ROOT / "tests/fixtures/format-2", tmp_path / "old")
+    own = ROOT / "tests/fixtures/format-3" if model == "adapted" else stored
     job(
         *("score", "--input", stored / "pairs.csv", "--cache", stored / "cache", "--explain"),
-        *("--model", stored / model if model == "train" else model, "--effort", effort),
+        *("--model", model if model == "builtin-2" else own / "train", "--effort", effort),
         *("--output", stored / "new"),
     )
     texts = record(stored / "new")["texts"]
     assert (texts["encoded"], texts.get("judged_pairs", 0)) == (0, 0)
-    expected = pd.read_csv(stored / "results.csv").query("model == @model and effort == @effort")
+    expected = pd.read_csv(own / "results.csv").query("model == @model and effort == @effort")
     results = table(stored / "new")
     assert list(results.probability) == pytest.approx(list(expected.probability), abs=1e-5)
     for name in ("is_paraphrase", "edit", "relation", "decided_by", "reasons"):

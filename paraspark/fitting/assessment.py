@@ -24,7 +24,7 @@ INTERVAL = (2.5, 97.5)
 LEAST_SLOPE = 0.1  # Where the cosine tells nothing, a higher one still counts as more alike.
 CURVE_STEPS = 3
 # From so many pairs on, the curve's points lie further apart, to keep it a small part of the work.
-MANY_PAIRS = 10_000
+MANY_PAIRS = 2_000
 SURE = 0.9
 MOST_SUSPECTS = 20
 CONFIDENCE = 0.95  # One-sided.
@@ -153,7 +153,7 @@ def _learning_curve(
     """Models of fewer labels, each measured on the whole of the fold that it did not see."""
     truth, folds = labelled.truth, labelled.folds
     order, points = np.random.default_rng(seed).permutation(len(truth)), []
-    ratio = 2 if len(truth) < MANY_PAIRS else 8
+    ratio = 2 if len(truth) < MANY_PAIRS else 4
     for step in range(CURVE_STEPS, 0, -1):
         rows = order[: len(truth) // ratio**step]
         try:

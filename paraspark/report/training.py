@@ -1,5 +1,6 @@
 """The sections of a training report that say whether the new model is better."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -30,7 +31,7 @@ def verdict(comparison: Rows) -> str:
     elif high < 0:
         how, advice = "worse than", f"Keep to {name}, and check the labels."
     yes, no = _classes(new)
-    if min(yes, no) < FEW_OF_A_CLASS and low <= 0:
+    if min(yes, no) < min(FEW_OF_A_CLASS, max(yes, no) / 2) and low <= 0:
         rare, way = ("no", "lower") if no < yes else ("yes", "higher")
         advice += (
             f" It needs more that are {rare}: in a corpus, a {way} --min-similarity suggests more."
@@ -96,7 +97,8 @@ def _curve(points: Rows, start: Rows) -> Section:
     if len(points) < 2:
         return Section(title, ["There are too few labels to tell, so very likely they would."])
     before, last = points[-2:]
-    rising = sum(last[key] - before[key] >= WORTH_A_DOUBLING for key in ("mcc", "auc"))
+    worthwhile = WORTH_A_DOUBLING * math.log2(last["labels"] / before["labels"])
+    rising = sum(last[key] - before[key] >= worthwhile for key in ("mcc", "auc"))
     said = (
         f"{('Not quickly', 'Perhaps', 'Probably')[rising]}: from {before['labels']:,} labels to "
         f"{last['labels']:,}, MCC went from {before['mcc']:.3f} to {last['mcc']:.3f}, and AUC from "

@@ -37,10 +37,10 @@ def _train(job: TrainJob, run: Run) -> Outcome:
     require_labels(given)  # Before a judge is fetched.
     load = partial(load_from, run.storage)
     method = default_method(job.training, run.work.progress, load, seed=job.work.seed)
-    if method.started_from and job.source.dataset == "parmex-train":
+    if method.rival and job.source.dataset == "parmex-train":
         run.work.progress.warn(
-            "The built-in models have seen a part of this set, so the figures of this run are too "
-            "high. To measure on it, use --start-from none."
+            "The built-in models have seen a part of this set, so their figures are too high. So "
+            "are the new model's, unless it has --start-from none."
         )
     return train_and_write(job, run, given, method, title="Training")
 

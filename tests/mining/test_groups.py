@@ -72,6 +72,8 @@ def test_the_judge_hears_what_decides_and_nothing_twice(job, queries, tmp_path):
 
     metrics = record(out, "metrics")
     assert metrics["deleted"] == len(members) > 3
+    listed = "Deletions with another intent" in (out / "report.html").read_text()
+    assert listed == (metrics["crossing"] > 0)
     assert metrics["crossing"] == (kept.intent.to_numpy() != members.intent.to_numpy()).sum()
     for at in metrics["thresholds"][7:]:
         assert abs(at["cosine"]["deleted"] - at["deleted"]) <= 5
