@@ -22,7 +22,9 @@ class Cluster:
     workers: list[psutil.Process]
 
     def executors(self):
-        return [child for worker in self.workers for child in worker.children()]
+        """A worker may also have a zombie, which the script that started it left."""
+        children = (child for worker in self.workers for child in worker.children())
+        return [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
 
 
 def live_workers(port, host="127.0.0.1"):
