@@ -47,6 +47,12 @@ def spark(mount):
     own = {
         "spark.log.level": "ERROR",
         "spark.sql.shuffle.partitions": "2",
+        # Hundreds of jobs share this session, and no test reads their plans.
+        "spark.driver.memory": "2g",
+        "spark.sql.ui.explainMode": "simple",
+        "spark.sql.ui.retainedExecutions": "5",
+        "spark.ui.retainedJobs": "100",
+        "spark.ui.retainedStages": "100",
         "spark.hadoop.fs.viewfs.mounttable.test.link./data": mount.as_uri(),
     }
     session = SparkSession.builder.master("local[2]").config(map=DEFAULTS | LOCAL_DEFAULTS | own)
