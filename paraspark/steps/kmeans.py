@@ -16,6 +16,8 @@ from paraspark.frozen.v1.packing import unpack
 from paraspark.runtime.shipping import share
 
 SEEDING_SAMPLE = 20_000
+# The sample's squared distances then add up within a float's 53 bits.
+SEEDING_BITS = 18
 MAX_ITERATIONS = 100
 BLOCK_ROWS = 1024
 
@@ -29,18 +31,21 @@ def _on_grid(packed: list[bytes]) -> Matrix:
 
 def starting_centres(points: DataFrame, *, k: int, seed: int) -> Matrix:
     """At most k centres for the packed `vector`s: fewer if there are fewer different points."""
-    from sklearn.cluster import kmeans_plusplus  # Slow to import.
-
     counted = points.groupBy("vector").count()
     sample = counted.orderBy(F.xxhash64("vector", F.lit(seed)), "vector").head(SEEDING_SAMPLE)
     vectors, copies = zip(*sample, strict=True)
-    starts, _ = kmeans_plusplus(
-        _on_grid(list(vectors)),
-        min(k, len(sample)),
-        sample_weight=np.array(copies, dtype=float),
-        random_state=seed,
-    )
-    return starts
+    matrix = _on_grid(list(vectors))
+    return matrix[seeds(matrix, np.array(copies, dtype=float), k=min(k, len(sample)), seed=seed)]
+
+
+def seeds(vectors: Matrix, copies: Matrix, *, k: int, seed: int) -> NDArray[np.intp]:
+    """The places of the k starting centres. Both texts of a close pair make equally good ones, and
+    rounding would choose between them by the CPU and its BLAS. On a coarse grid, nothing rounds."""
+    from sklearn.cluster import kmeans_plusplus  # Slow to import.
+
+    _, exponent = np.frexp(np.linalg.norm(vectors, axis=1).max())
+    coarse = np.round(np.ldexp(vectors, SEEDING_BITS - exponent))
+    return kmeans_plusplus(coarse, k, sample_weight=copies, random_state=seed)[1]
 
 
 def refined_centres(starts: Matrix, sample: NDArray[np.floating], iterations: int) -> Matrix:

@@ -42,7 +42,7 @@ def edit(folder, **changes):
         (lambda f: (f / "weights.npz").unlink(), "weights.npz is missing"),
         (lambda f: (f / "weights.npz").write_bytes(b"PK"), "does not match its checksum"),
         (lambda f: edit(f, threshold=0.1), "has changed since"),
-        (lambda f: edit(f, format_version=3), "newer format 3"),
+        (lambda f: edit(f, format_version=99), "newer format 99"),
     ],
 )
 def test_damage_is_named(saved, tmp_path, damage, cause):

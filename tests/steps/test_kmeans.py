@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from paraspark.frozen.v1.packing import pack
-from paraspark.steps.kmeans import fit_centres, with_cluster
+from paraspark.steps.kmeans import fit_centres, seeds, with_cluster
 
 
 def points(spark, vectors):
@@ -19,3 +19,12 @@ def test_as_good_as_scikit_learn_and_the_same_on_any_partitioning(spark):
 
 def test_fewer_different_points_than_k(spark):
     assert fit_centres(points(spark, np.zeros((4, 3))), k=2, seed=0).tolist() == [[0, 0, 0]]
+
+
+def test_the_order_of_summing_does_not_choose_between_equally_good_seeds():
+    random = np.random.default_rng(0)
+    pairs = random.normal(size=(60, 100)).repeat(2, axis=0) + random.normal(0, 0.5, (120, 100))
+    for seed in range(20):
+        same = pairs, np.ascontiguousarray(pairs[:, random.permutation(100)])
+        first, second = (seeds(vectors, np.ones(120), k=60, seed=seed) for vectors in same)
+        assert first.tolist() == second.tolist()
