@@ -1,4 +1,4 @@
-"""What each effort costs, as whole processes: python -m benchmarks.effort_speed [PART…]"""
+"""fast against builtin-1, and compare against score: python -m benchmarks.effort_speed [PART…]"""
 
 import sys
 import tempfile
@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.measure import BIN, measure, read_json, run_job
+from benchmarks.measure import BIN, measure, run_job
 from builders import corpora
 
 WAYS = {"builtin-1": "--model=builtin-1", "fast": "--effort=fast"}
-WAYS |= {effort: f"--effort={effort}" for effort in ("balanced", "thorough")}
 PAIR = "How do I reset my password?", "I forgot how to get in"
 
 
@@ -32,15 +31,6 @@ def fast(folder: Path) -> None:
     print(f"fast takes {runs['fast'].seconds / runs['builtin-1'].seconds:.2f}x the time")
 
 
-def judged(folder: Path) -> None:
-    source = _pairs(folder, 200)
-    for way in ("balanced", "thorough"):
-        run = run_job("score", folder / way, "--input", source, WAYS[way])
-        asked = read_json(folder / way)["texts"]["judged_pairs"]
-        rate = 800 / run.cpu_seconds
-        print(f"{way}, 800 pairs, {asked} judged: {run}; {rate:.1f} pairs a core-second")
-
-
 def one_pair(folder: Path) -> None:
     pd.DataFrame([PAIR], columns=["text1", "text2"]).to_csv(folder / "one.csv", index=False)
     command = [BIN / "paraspark", "compare", *PAIR]
@@ -50,7 +40,7 @@ def one_pair(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fast, judged, one_pair)}
+    parts = {part.__name__: part for part in (fast, one_pair)}
     with tempfile.TemporaryDirectory() as name:
         for chosen in sys.argv[1:] or parts:
             parts[chosen](Path(name))

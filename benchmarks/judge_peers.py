@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.peers import load_model
+from benchmarks.peers import load_model, with_similarity
 from paraspark.judge.files import DEFAULT_REVISION
 from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_JUDGE, SearchOptions
 
@@ -21,6 +21,11 @@ def cross_encoder(source: str, output: str) -> None:
     pairs.assign(entailment=scores[:, 0].reshape(2, -1).min(axis=0)).to_parquet(output)
 
 
+def cosine(source: str, output: str) -> None:
+    """sentence-transformers with the default encoder, once for each distinct text."""
+    with_similarity(pd.read_parquet(source)).to_parquet(output)
+
+
 def candidates(source: str, output: str) -> None:
     """`paraphrase_mining`, with mine's cut and cap."""
     from sentence_transformers import util
@@ -32,4 +37,5 @@ def candidates(source: str, output: str) -> None:
 
 
 if __name__ == "__main__":
-    {"cross_encoder": cross_encoder, "candidates": candidates}[sys.argv[1]](*sys.argv[2:])
+    peers = {peer.__name__: peer for peer in (cross_encoder, cosine, candidates)}
+    peers[sys.argv[1]](*sys.argv[2:])

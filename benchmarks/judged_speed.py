@@ -1,8 +1,11 @@
 """The default model against its peers, as whole processes: python -m benchmarks.judged_speed"""
 
 import argparse
+import os
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
@@ -10,16 +13,21 @@ import pandas as pd
 
 from benchmarks.measure import Measured, measure, read_json, run_job
 from builders import corpora
+from paraspark.judge.files import prepare_judge
+from paraspark.options.models import DEFAULT_ENCODER
+from paraspark.vectors.encoder_files import prepare_encoder
 
 PAIRS = 5_000
 QUERIES = 10_000
 NEW_SHARE = 0.1
+HOUR = 3600
 
 
 class Bench:
     def __init__(self, folder: Path, options: argparse.Namespace) -> None:
         self._folder, self._options, self._numbers = folder, options, count()
-        self._start_up = 0.0
+        self._size = round(PAIRS * options.scale)
+        self._cache = "--cache", self._new()
 
     def _new(self, suffix: str = "") -> Path:
         return self._folder / f"{next(self._numbers)}{suffix}"
@@ -41,29 +49,61 @@ class Bench:
         print(f"  {name}, {len(rows):,} rows: {measured}", flush=True)
         return measured.seconds
 
+    @cached_property
+    def _pairs(self) -> pd.DataFrame:
+        """The first night's, and then those that are new on the second."""
+        size = round(self._size * (1 + NEW_SHARE))
+        paws = corpora.table("paws-wiki/pairs").astype({"label": bool})
+        sets = corpora.ans(), corpora.parmex(), corpora.stsb("en"), paws
+        drawn = pd.concat(own.sample(-(-size // len(sets)), random_state=0) for own in sets)
+        return drawn[corpora.COLUMNS].sample(size, random_state=0)
+
+    @cached_property
+    def _first_night(self) -> float:
+        return self._score(self._pairs[: self._size], *self._cache)
+
+    @cached_property
+    def _peers_start_up(self) -> float:
+        return self._peer("cross_encoder", self._pairs[:1], self._new())
+
+    @cached_property
+    def _peers_night(self) -> float:
+        return self._cross_encoder(self._pairs[: self._size])
+
+    def _score(self, pairs: pd.DataFrame, *arguments: object) -> float:
+        return self._ours("score", self._save(pairs), *arguments).seconds
+
     def _cross_encoder(self, pairs: pd.DataFrame) -> float:
         """Its seconds for all the pairs, from --peer-pairs of them. Start-up is counted once."""
-        self._start_up = self._start_up or self._peer("cross_encoder", pairs[:1], self._new())
-        timed = pairs.sample(
-            min(self._options.peer_pairs or len(pairs), len(pairs)), random_state=0
-        )
+        start_up, size = self._peers_start_up, self._options.peer_pairs or len(pairs)
+        timed = pairs.sample(min(size, len(pairs)), random_state=0)
         seconds = self._peer("cross_encoder", timed, self._new())
-        return self._start_up + (seconds - self._start_up) * len(pairs) / len(timed)
+        return start_up + (seconds - start_up) * len(pairs) / len(timed)
 
     def score(self) -> None:
         """Labelled pairs drawn evenly from four sets; then 10% new ones, with the cache"""
-        size = round(PAIRS * self._options.scale)
-        new = round(size * NEW_SHARE)
-        paws = corpora.table("paws-wiki/pairs").astype({"label": bool})
-        sets = corpora.ans(), corpora.parmex(), corpora.stsb("en"), paws
-        drawn = pd.concat(own.sample(-(-(size + new) // 4), random_state=0) for own in sets)
-        pairs = drawn[corpora.COLUMNS].sample(size + new, random_state=0)
-        cache = "--cache", self._new()
-        first = self._ours("score", self._save(pairs[:size]), *cache)
-        second = self._ours("score", self._save(pairs[new:]), *cache)
-        theirs = self._cross_encoder(pairs[:size])
-        print(f"  {size:,} pairs: CrossEncoder {theirs:.0f} s, {theirs / first.seconds:.2f}x")
-        print(f"  second night / first: {second.seconds / first.seconds:.2f}")
+        first, second = self._first_night, self._score(self._pairs[-self._size :], *self._cache)
+        theirs = self._peers_night
+        print(f"  {self._size:,} pairs: CrossEncoder {theirs:.0f} s, {theirs / first:.2f}x")
+        print(f"  second night / first: {second / first:.2f}")
+
+    def efforts(self) -> None:
+        """Core-hours for a million of those pairs, less the time of a run on one pair"""
+        pairs = self._pairs[: self._size]
+
+        def beyond_one(seconds_for: Callable[[pd.DataFrame], float]) -> float:
+            return seconds_for(pairs) - seconds_for(pairs[:1])
+
+        def with_flag(flag: str, rows: pd.DataFrame) -> float:
+            return self._score(rows, flag)
+
+        flags = "--no-classifier", "--effort=fast", "--effort=thorough"
+        seconds = {flag: beyond_one(partial(with_flag, flag)) for flag in flags}
+        seconds["--effort=balanced"] = self._first_night - self._score(pairs[:1])
+        seconds["cosine"] = beyond_one(lambda rows: self._peer("cosine", rows, self._new()))
+        seconds["CrossEncoder"] = self._peers_night - self._peers_start_up
+        for name, own in seconds.items():
+            print(f"  {name}: {own * (os.cpu_count() or 1) / HOUR * 1e6 / len(pairs):.1f}")
 
     def one_pair(self) -> None:
         """One pair at --effort fast, against a bare job; the better of two runs"""
@@ -91,12 +131,14 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["one_pair", "score", "mine"]
+    parts = ["one_pair", "score", "efforts", "mine"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--scale", type=float, default=1, help="a share of the inputs")
     parser.add_argument("--peer-pairs", type=int, help="time CrossEncoder on only so many")
     options = parser.parse_args()
+    prepare_encoder(DEFAULT_ENCODER)  # Nobody's time includes a download or a conversion.
+    prepare_judge()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), options)
         for part in options.parts:

@@ -19,13 +19,16 @@ def load_model() -> Any:
     )
 
 
-def loop(source: str, output: str) -> None:
-    """One process on all cores, which encodes each distinct text once."""
-    pairs = pd.read_csv(source, keep_default_na=False)
+def with_similarity(pairs: pd.DataFrame) -> pd.DataFrame:
     places, texts = pd.factorize(pd.concat([pairs["text1"], pairs["text2"]]))
     vectors = load_model().encode(list(texts), normalize_embeddings=True)
     first, second = np.split(places, 2)
-    pairs.assign(similarity=(vectors[first] * vectors[second]).sum(axis=1)).to_parquet(output)
+    return pairs.assign(similarity=(vectors[first] * vectors[second]).sum(axis=1))
+
+
+def loop(source: str, output: str) -> None:
+    """One process on all cores, which encodes each distinct text once."""
+    with_similarity(pd.read_csv(source, keep_default_na=False)).to_parquet(output)
 
 
 def udf(source: str, output: str) -> None:
