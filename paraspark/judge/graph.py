@@ -8,7 +8,7 @@ Each token then gets a scale of its own, so that no token's rounding depends on 
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ LARGEST_VALUE = 127
 ZERO_POINT = np.uint8(128)
 # Content to content, content to position, and position to content.
 SCORE_TERMS = 3
+EXTREMES = "ReduceMax", "ReduceMin"
 RUNTIME = "com.microsoft"
 
 Array = NDArray[np.float32]
@@ -47,6 +48,21 @@ class Checkpoint:
     layers: int
     heads: int
     epsilon: float
+
+
+@dataclass(frozen=True)
+class _Linear:
+    """Its input loses `mean`, is divided by `even`, and is rotated. `weight` counts in `steps`."""
+
+    mean: Array
+    even: Array
+    weight: NDArray[np.int8]
+    steps: Array
+    bias: Array
+
+    def then(self, *, less: Array, times: Array) -> "_Linear":
+        """With its output shifted and scaled, which costs nothing here."""
+        return replace(self, steps=self.steps * times, bias=(self.bias - less) * times)
 
 
 def build(checkpoint: Checkpoint) -> ModelProto:
@@ -99,23 +115,31 @@ class _Deberta:
         return helper.make_model(graph, opset_imports=operators, ir_version=10)
 
     def _layer(self, states: str, name: str, ahead: str, behind: str, *, last: bool) -> str:
-        context = self._attention(states, f"{name}.attention.self", ahead, behind)
+        context = self._attention(states, f"{name}.attention", ahead, behind)
         if last:  # Only the first token is read from here on.
             states, context = (self._op("Slice", x, [0], [1], [1]) for x in (states, context))
-        attended = self._op("Add", states, self._linear(context, f"{name}.attention.output.dense"))
-        states = self._normalised(attended, f"{name}.attention.output.LayerNorm")
-        inner = self._op("Gelu", self._linear(states, f"{name}.intermediate.dense"))
-        states = self._op("Add", states, self._linear(inner, f"{name}.output.dense"))
+        attended = self._product(context, self._linear(f"{name}.attention.output.dense"))
+        states = self._op("Add", states, attended)
+        states = self._normalised(states, f"{name}.attention.output.LayerNorm")
+        inner = self._op("Gelu", self._apply(states, self._linear(f"{name}.intermediate.dense")))
+        states = self._op("Add", states, self._apply(inner, self._linear(f"{name}.output.dense")))
         return self._normalised(states, f"{name}.output.LayerNorm")
 
     def _attention(self, states: str, name: str, ahead: str, behind: str) -> str:
-        heads = self._checkpoint.heads
-        parts = [f"{name}.{part}_proj" for part in ("query", "key", "value")]
-        joined = self._op("Reshape", self._linear(states, *parts), [0, 0, 3, heads, -1])
+        """What it gives is already centred and evened out for the layer that follows."""
+        heads, ones = self._checkpoint.heads, np.ones(self._width, np.float32)
+        parts = [f"{name}.self.{part}_proj" for part in ("query", "key", "value")]
+        following = self._linear(f"{name}.output.dense")
+        scale = np.float32(1 / math.sqrt(SCORE_TERMS * self._width / heads))
+        projection = self._linear(*parts).then(
+            less=np.hstack([0 * ones, 0 * ones, following.mean]),
+            times=np.hstack([scale * ones, ones, 1 / following.even]),
+        )
+        joined = self._op("Reshape", self._apply(states, projection), [0, 0, 3, heads, -1])
         by_head = self._op("Transpose", joined, perm=[2, 0, 3, 1, 4])
         query, key, value = (self._op("Gather", by_head, np.int64(n)) for n in range(3))
-        to_position = self._op("MatMul", query, self._projected_positions(parts[1]))
-        to_content = self._op("MatMul", key, self._projected_positions(parts[0]))
+        to_position = self._op("MatMul", query, self._projected_positions(parts[1], 1))
+        to_content = self._op("MatMul", key, self._projected_positions(parts[0], float(scale)))
         flip = {"perm": [0, 1, 3, 2]}
         scores = self._op(
             "Sum",
@@ -123,19 +147,18 @@ class _Deberta:
             self._op("GatherElements", to_position, ahead, axis=3),
             self._op("Transpose", self._op("GatherElements", to_content, behind, axis=3), **flip),
         )
-        scale = np.float32(1 / math.sqrt(SCORE_TERMS * self._width / heads))
-        context = self._op("MatMul", self._op("Softmax", self._op("Mul", scores, scale)), value)
+        context = self._op("MatMul", self._op("Softmax", scores), value)
         return self._op("Reshape", self._op("Transpose", context, perm=[0, 2, 1, 3]), [0, 0, -1])
 
-    def _projected_positions(self, name: str) -> str:
+    def _projected_positions(self, name: str, scale: float) -> str:
         """They don't depend on the text, so they are projected here, once."""
         positions, heads = self._checkpoint.positions, self._checkpoint.heads
         table = positions @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
-        used = self._op("Gather", table.reshape(len(table), heads, -1), "rows")
-        return self._op("Transpose", used, perm=[1, 2, 0])
+        by_head = scale * table.reshape(len(table), heads, -1).transpose(1, 0, 2)
+        return self._op("Transpose", self._op("Gather", by_head, "rows", axis=1), perm=[0, 2, 1])
 
-    def _linear(self, values: str, *names: str) -> str:
-        """Linear layers of one input, side by side, in 8 bits."""
+    def _linear(self, *names: str) -> _Linear:
+        """Linear layers of one input, side by side."""
         weight = np.vstack([self._weights[f"{name}.weight"] for name in names]).T
         bias = np.hstack([self._weights[f"{name}.bias"] for name in names])
         channels = self._checkpoint.channels[names[0]]
@@ -144,21 +167,32 @@ class _Deberta:
         blocks = (weight * even[:, None]).reshape(-1, BLOCK, weight.shape[1])
         rotated = (ROTATION.T @ blocks).reshape(weight.shape)
         steps = np.abs(rotated).max(axis=0) / LARGEST_WEIGHT
-        evened = self._op("Mul", self._op("Sub", values, channels.mean), 1 / even)
+        rounded = np.round(rotated / steps).astype(np.int8)
+        return _Linear(channels.mean, even, rounded, steps, bias + channels.mean @ weight)
+
+    def _apply(self, values: str, layer: _Linear) -> str:
+        evened = self._op("Mul", self._op("Sub", values, layer.mean), 1 / layer.even)
+        return self._product(evened, layer)
+
+    def _product(self, evened: str, layer: _Linear) -> str:
         spread = self._op("MatMul", self._op("Reshape", evened, [-1, BLOCK]), ROTATION)
-        spread = self._op("Reshape", spread, self._op("Shape", values))
-        largest = self._op("ReduceMax", self._op("Abs", spread), [-1])
-        scaled = self._op("Mul", spread, self._op("Div", np.float32(LARGEST_VALUE), largest))
+        tokens = self._op("Reshape", spread, [-1, len(layer.mean)])
+        highest, lowest = (self._op(end, tokens, [1], keepdims=0) for end in EXTREMES)
+        largest = self._op("Max", highest, self._op("Neg", lowest))
+        step = self._op("Div", largest, np.float32(LARGEST_VALUE))
+        zero = self._op("Expand", ZERO_POINT, self._op("Shape", step))
         product = self._op(
             "MatMulIntegerToFloat",
-            self._op("QuantizeLinear", scaled, np.float32(1), ZERO_POINT),
-            np.round(rotated / steps).astype(np.int8),
-            np.float32(1 / LARGEST_VALUE),
-            steps,
+            self._op("QuantizeLinear", tokens, step, zero, axis=0),
+            layer.weight,
+            np.float32(1),
+            layer.steps,
             ZERO_POINT,
             domain=RUNTIME,
         )
-        return self._op("Add", self._op("Mul", product, largest), bias + channels.mean @ weight)
+        product = self._op("Mul", product, self._op("Unsqueeze", step, [1]))
+        shape = self._op("Concat", self._op("Shape", evened, end=2), [len(layer.bias)], axis=0)
+        return self._op("Add", self._op("Reshape", product, shape), layer.bias)
 
     def _exact(self, values: str, name: str) -> str:
         weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
