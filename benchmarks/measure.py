@@ -34,19 +34,20 @@ class Measured:
         return f"{seconds}, {self.total_mb:,.0f} MB in all{worker}"
 
 
-def measure(command: Sequence[object]) -> Measured:
+def measure(command: Sequence[object], root: Path = ROOT) -> Measured:
+    """`root` has the version of paraspark to run."""
     path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {
         "PATH": path,
         "SPARK_LOCAL_IP": "127.0.0.1",
-        "PYTHONPATH": str(ROOT),
+        "PYTHONPATH": str(root),
     }
     total = worker = 0
     cpu: dict[int, float] = {}
     with tempfile.TemporaryFile("w+") as log:
         start = time.monotonic()
         process = psutil.Popen(
-            list(map(str, command)), cwd=ROOT, env=environment, stdout=log, stderr=subprocess.STDOUT
+            list(map(str, command)), cwd=root, env=environment, stdout=log, stderr=subprocess.STDOUT
         )
         while process.poll() is None:
             together = 0

@@ -61,23 +61,11 @@ class Bench:
         return start_up + (seconds - start_up) / share
 
     def distinct(self) -> None:
-        """50,000 pairs of 100,000 distinct Tatoeba sentences; then 10% new pairs, from the cache"""
+        """50,000 pairs of 100,000 distinct Tatoeba sentences"""
         texts = self._spanish[:100_000]
-        source, later = self._save(texts), self._save(self._spanish[10_000:110_000])
-        cold = {}
-        for label, flags in (("similarity", [BARE]), ("builtin-1", ["--model=builtin-1"])):
-            cache = ("--cache", self._new())
-            cold[label] = self._ours(label, source, *flags, *cache)[0].seconds
-            size = sum(file.stat().st_size for file in cache[1].rglob("*.parquet"))
-            warm, _ = self._ours(f"{label}, warm", later, *flags, *cache)
-            print(f"  warm / cold: {warm.seconds / cold[label]:.2f}")
-            print(f"  cache: {size / len(texts):,.0f} bytes a text")
-        peers = {peer: self._peer(peer, texts) for peer in PEERS}
-        for label, seconds in cold.items():
-            print(
-                f"  {label}:",
-                ", ".join(f"{own / seconds:.2f}x {peer}" for peer, own in peers.items()),
-            )
+        ours, _ = self._ours("similarity", self._save(texts), BARE)
+        theirs = self._peer("sentence-transformers", texts)
+        print(f"  {theirs / ours.seconds:.2f}x sentence-transformers")
 
     def repeated(self) -> None:
         """1,000,000 pairs over 20,000 texts; the peer on a twentieth"""

@@ -1,13 +1,16 @@
-"""train at its limit of 100,000 pairs: python -m benchmarks.training_size"""
+"""train at its limit, against the last release: python -m benchmarks.training_size"""
 
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.measure import read_json, run_job
+from benchmarks.measure import ROOT, measure, read_json
 from builders import corpora
 from paraspark.pipelines.training.method import MAX_PAIRS
+
+RELEASE = "cc52a66"
 
 
 def main() -> None:
@@ -22,8 +25,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         pd.concat([real, others])[corpora.COLUMNS].to_parquet(folder / "in.parquet", index=False)
-        print(run_job("train", folder / "out", "--input", folder / "in.parquet", "--effort=fast"))
-        print(read_json(folder / "out")["seconds"])
+        subprocess.run(["git", "clone", "--quiet", ROOT, release := folder / RELEASE], check=True)
+        subprocess.run(["git", "-C", release, "checkout", "--quiet", RELEASE], check=True)
+        seconds: list[float] = []
+        for root, flags in ((ROOT, ["--effort=fast"]), (release, [])):
+            output = folder / f"out-{len(seconds)}"
+            files = "--input", folder / "in.parquet", "--output", output
+            measured = measure(["spark-submit", "jobs/train.py", *files, *flags], root)
+            print(f"{root.name}: {measured}\n  {read_json(output)['seconds']}", flush=True)
+            seconds.append(measured.seconds)
+        print(f"{seconds[0] / seconds[1]:.2f} of the release's time")
 
 
 if __name__ == "__main__":
