@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.effort_speed import PAIR
 from benchmarks.measure import Measured, measure, read_json, run_job
 from builders import corpora
 from paraspark.judge.files import prepare_judge
@@ -21,6 +22,8 @@ PAIRS = 5_000
 QUERIES = 10_000
 NEW_SHARE = 0.1
 HOUR = 3600
+# The judge is asked about it, so a run on it pays for all that a run has to load.
+ONE_PAIR = pd.DataFrame([PAIR], columns=["text1", "text2"])
 
 
 class Bench:
@@ -64,7 +67,8 @@ class Bench:
 
     @cached_property
     def _peers_start_up(self) -> float:
-        return self._peer("cross_encoder", self._pairs[:1], self._new())
+        """The first run may download the weights, or read them from a cold disk."""
+        return min(self._peer("cross_encoder", ONE_PAIR, self._new()) for _ in range(2))
 
     @cached_property
     def _peers_night(self) -> float:
@@ -78,6 +82,8 @@ class Bench:
         start_up, size = self._peers_start_up, self._options.peer_pairs or len(pairs)
         timed = pairs.sample(min(size, len(pairs)), random_state=0)
         seconds = self._peer("cross_encoder", timed, self._new())
+        if len(timed) < len(pairs):
+            print(f"  extrapolated to {len(pairs):,} pairs")
         return start_up + (seconds - start_up) * len(pairs) / len(timed)
 
     def score(self) -> None:
@@ -88,18 +94,18 @@ class Bench:
         print(f"  second night / first: {second / first:.2f}")
 
     def efforts(self) -> None:
-        """Core-hours for a million of those pairs, less the time of a run on one pair"""
+        """Core-hours for a million of those pairs, less a run on one pair; caches start empty"""
         pairs = self._pairs[: self._size]
 
         def beyond_one(seconds_for: Callable[[pd.DataFrame], float]) -> float:
-            return seconds_for(pairs) - seconds_for(pairs[:1])
+            return seconds_for(pairs) - seconds_for(ONE_PAIR)
 
         def with_flag(flag: str, rows: pd.DataFrame) -> float:
-            return self._score(rows, flag)
+            return self._score(rows, flag, "--cache", self._new())
 
         flags = "--no-classifier", "--effort=fast", "--effort=thorough"
         seconds = {flag: beyond_one(partial(with_flag, flag)) for flag in flags}
-        seconds["--effort=balanced"] = self._first_night - self._score(pairs[:1])
+        seconds["--effort=balanced"] = self._first_night - with_flag("--effort=balanced", ONE_PAIR)
         seconds["cosine"] = beyond_one(lambda rows: self._peer("cosine", rows, self._new()))
         seconds["CrossEncoder"] = self._peers_night - self._peers_start_up
         for name, own in seconds.items():
@@ -107,8 +113,7 @@ class Bench:
 
     def one_pair(self) -> None:
         """One pair at --effort fast, against a bare job; the better of two runs"""
-        source = self._new(".csv")
-        source.write_text("text1,text2\nHow do I reset my password?,I forgot how to get in\n")
+        ONE_PAIR.to_csv(source := self._new(".csv"), index=False)
         ours, bare = [], []
         for _ in range(2):
             ours.append(self._ours("score", source, "--effort=fast").seconds)

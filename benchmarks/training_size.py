@@ -8,7 +8,9 @@ import pandas as pd
 
 from benchmarks.measure import ROOT, measure, read_json
 from builders import corpora
+from paraspark.options.models import DEFAULT_ENCODER
 from paraspark.pipelines.training.method import MAX_PAIRS
+from paraspark.vectors.encoder_files import prepare_encoder
 
 RELEASE = "cc52a66"
 
@@ -18,6 +20,7 @@ def main() -> None:
 
     Few of the texts are distinct, which spares the encoder and leaves the memory as it would be.
     """
+    prepare_encoder(DEFAULT_ENCODER)  # Neither time includes its conversion.
     real = corpora.ans()
     real["block"] = real.index // 50
     crossed = real[["block", "text1"]].merge(real[["block", "text2"]], on="block")

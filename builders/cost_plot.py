@@ -19,7 +19,7 @@ def first_table(page: Path) -> pd.DataFrame:
     """Indexed by its first column, without Markdown's marks."""
     lines = re.findall(r"(?:^\|.*\n)+", page.read_text(), flags=re.MULTILINE)[0]
     plain = re.sub(r" *\| *", "|", re.sub(r"[`*%]", "", lines))
-    return pd.read_csv(io.StringIO(plain), sep="|", skiprows=[1], index_col=1).dropna(axis=1)
+    return pd.read_csv(io.StringIO(plain), sep="|", skiprows=[1], index_col=1)
 
 
 def main() -> None:

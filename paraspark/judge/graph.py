@@ -115,21 +115,22 @@ class _Deberta:
         return helper.make_model(graph, opset_imports=operators, ir_version=10)
 
     def _layer(self, states: str, name: str, ahead: str, behind: str, *, last: bool) -> str:
-        context = self._attention(states, f"{name}.attention", ahead, behind)
+        output = self._linear(f"{name}.attention.output.dense")
+        context = self._attention(states, f"{name}.attention.self", ahead, behind, output)
         if last:  # Only the first token is read from here on.
             states, context = (self._op("Slice", x, [0], [1], [1]) for x in (states, context))
-        attended = self._product(context, self._linear(f"{name}.attention.output.dense"))
-        states = self._op("Add", states, attended)
+        states = self._op("Add", states, self._product(context, output))
         states = self._normalised(states, f"{name}.attention.output.LayerNorm")
         inner = self._op("Gelu", self._apply(states, self._linear(f"{name}.intermediate.dense")))
         states = self._op("Add", states, self._apply(inner, self._linear(f"{name}.output.dense")))
         return self._normalised(states, f"{name}.output.LayerNorm")
 
-    def _attention(self, states: str, name: str, ahead: str, behind: str) -> str:
-        """What it gives is already centred and evened out for the layer that follows."""
+    def _attention(
+        self, states: str, name: str, ahead: str, behind: str, following: _Linear
+    ) -> str:
+        """What it gives is already centred and evened out for the `following` layer."""
         heads, ones = self._checkpoint.heads, np.ones(self._width, np.float32)
-        parts = [f"{name}.self.{part}_proj" for part in ("query", "key", "value")]
-        following = self._linear(f"{name}.output.dense")
+        parts = [f"{name}.{part}_proj" for part in ("query", "key", "value")]
         scale = np.float32(1 / math.sqrt(SCORE_TERMS * self._width / heads))
         projection = self._linear(*parts).then(
             less=np.hstack([0 * ones, 0 * ones, following.mean]),

@@ -16,7 +16,7 @@ from paraspark.frozen.v1.packing import unpack
 from paraspark.runtime.shipping import share
 
 SEEDING_SAMPLE = 20_000
-# The sample's squared distances then add up within a float's 53 bits.
+# The squared distances of 32,768 points, copies included, then add up within a float's 53 bits.
 SEEDING_BITS = 18
 MAX_ITERATIONS = 100
 BLOCK_ROWS = 1024
