@@ -103,6 +103,14 @@ def brute_force(vectors, count, similarity):
     }
 
 
+def is_at_work(pid):
+    """A killed process takes a moment to end, and is then a zombie until it is waited for."""
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def wait_for(condition, seconds=300):
     """Its first true value."""
     deadline = time.monotonic() + seconds

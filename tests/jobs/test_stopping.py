@@ -6,11 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 from paraspark.temporary import clear_abandoned_folders, temporary_folder
-from tests.support import BIN, QUICK_JVM, ROOT, activated, process_group, wait_for
+from tests.support import BIN, QUICK_JVM, ROOT, activated, is_at_work, process_group, wait_for
 
 KILLED = """
 import os, pathlib, sys
@@ -65,18 +64,11 @@ def test_a_signal_gives_one_line_and_leaves_nothing(
         assert sum(file.stat().st_size for file in temporary.rglob("*")) < 20e6  # No model.
         send(process.pid, number)
         assert process.wait(60) == 128 + number
-        wait_for(lambda: not any(map(is_at_work, family)), seconds=20)
+        wait_for(lambda: not any(is_at_work(child.pid) for child in family), seconds=20)
     assert log.read_text().removeprefix(before) == f"{line}\n"
     assert all(said.startswith(("[", "   ")) for said in before.splitlines()), before
     assert not (tmp_path / "out").exists()
     assert not [*temporary.iterdir(), *cache.glob("*/*/*/*")]
-
-
-def is_at_work(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_stop_waits_for_publishing():

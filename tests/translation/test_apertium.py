@@ -1,11 +1,11 @@
 import random
 
 import pandas as pd
-import psutil
 import pytest
 
 from paraspark.translation import apertium as module
 from paraspark.translation.apertium import Apertium
+from tests.support import is_at_work, wait_for
 
 
 def test_translates_in_all_four_directions(apertium):
@@ -39,7 +39,7 @@ def test_a_stuck_pipeline_is_killed_and_only_its_text_fails(monkeypatch, tmp_pat
     monkeypatch.setattr(module, "_steps", lambda _: (stuck, "cat", "cat"))
     assert Apertium(timeout=1).translate(["bien", "mal"], "es", "en") == ["bien", None]
     pid = int((tmp_path / "pid").read_text())
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    wait_for(lambda: not is_at_work(pid), seconds=20)
 
 
 def test_missing_parts_give_the_install_command(apertium, monkeypatch, tmp_path):
