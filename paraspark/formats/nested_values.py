@@ -1,5 +1,6 @@
 """Texts inside nested values: a field with a dotted name, and the user's turns in a chat."""
 
+import unicodedata
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -70,10 +71,15 @@ def users_turns(chat: Any) -> str | None:
     said = []
     for turn in _turns(chat):
         for speaker, words in TURN_KEYS:
-            if str(turn.get(speaker)).casefold() in USERS:
+            if _letters(turn.get(speaker)) in USERS:
                 said += _texts_in(turn.get(words))
                 break
     return "\n".join(said) if said else None
+
+
+def _letters(speaker: Any) -> str:
+    """Converted prompts name their speakers as "USER:" or "### Human"."""
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKC", str(speaker)).casefold()))
 
 
 def _texts_in(words: Any) -> list[str]:
