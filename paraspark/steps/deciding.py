@@ -91,7 +91,8 @@ def collect_features(
     rows: list[int] = []
     parts = []
     schema = "rows array<bigint>, features array<binary>"
-    for block in scratch.stream(pairs.mapInPandas(featurize, schema)):
+    by_text = pairs.sortWithinPartitions("text1")  # A worker remembers the texts that it just read.
+    for block in scratch.stream(by_text.mapInPandas(featurize, schema)):
         rows += block["rows"]
         parts.append([Features.from_bytes(bytes(packed)) for packed in block["features"]])
     order = np.argsort(rows)

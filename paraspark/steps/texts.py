@@ -1,6 +1,7 @@
 """From pairs to their distinct texts, and back."""
 
 from collections.abc import Callable
+from functools import cache
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
@@ -33,12 +34,14 @@ def key_of(text: Column) -> Column:
 
 def rewritten(text: Column, rewrite: Rewrite | None) -> Column:
     """Null stays null."""
+    if rewrite is None:
+        return text
 
     @F.pandas_udf("string")  # type: ignore[call-overload]
     def each(texts: pd.Series) -> pd.Series:
-        return texts.map(rewrite, na_action="ignore")
+        return texts.map(cache(rewrite), na_action="ignore")
 
-    return each(text) if rewrite else text
+    return each(text)
 
 
 def as_pairs(

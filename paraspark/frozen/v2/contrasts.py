@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from paraspark.frozen.v1.stems import stem
+from paraspark.frozen.v2.memory import remembered
 from paraspark.frozen.v2.spelling import unmarked
 from paraspark.frozen.v2.vocabulary import look_up
 
@@ -138,6 +139,7 @@ def _root(word: str) -> str:
 CHOICES, POLES = _choices(), _poles()
 
 
+@remembered
 def small_words(text: str) -> SmallWords:
     words = WORD.findall(unmarked(text))
     choices: dict[str, dict[int, str]] = {name: {} for name in CLASSES}

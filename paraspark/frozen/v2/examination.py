@@ -3,7 +3,9 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,7 @@ from paraspark.frozen.v2.contrasts import (
 )
 from paraspark.frozen.v2.facts import KINDS
 from paraspark.frozen.v2.harmony import Harmony, harmonise
+from paraspark.frozen.v2.memory import remembered
 from paraspark.frozen.v2.spelling import identity
 
 # A feature of these is 1 where its rule says no.
@@ -75,7 +78,7 @@ class Examiner:
 
     def __call__(self, text1: str, text2: str, cosine: float, truncated: bool) -> Examination:
         harmony = harmonise(text1, text2)
-        first, second = readings = [read(t, self.lexicon, self.language) for t in harmony.texts]
+        first, second = readings = list(map(_reader(self.lexicon, self.language), harmony.texts))
         if truncated or harmony.condensed:  # The cosine is not that of the parts that differ.
             distinct = [list({word.stem: word for word in r.words}.values()) for r in readings]
             short, long = sorted(map(len, distinct))
@@ -87,9 +90,8 @@ class Examiner:
         same = identity(text1) == identity(text2) or len({*map(identity, harmony.texts)}) == 1
         named = named_features(first, second, *sides, cosine)
         named |= self._rules(harmony, same=same) | _added(harmony)
-        named |= _contrasts(small[0], small[1], readings, named) | _spellings(
-            harmony, readings, sides
-        )
+        named |= _contrasts(small[0], small[1], readings, named)
+        named |= _spellings(harmony, readings, named)
         return Examination(harmony, readings, sides, small, named, hashed_differences(*sides), same)
 
     def _rules(self, harmony: Harmony, *, same: bool) -> dict[str, float]:
@@ -119,6 +121,11 @@ class Examiner:
     def _is_too_long(self, first: str, second: str) -> bool:
         could_be = len(first) + len(second) > MAX_TOKENS
         return could_be and len(self.tokenizer.encode(first, second).ids) > MAX_TOKENS
+
+
+@lru_cache(maxsize=1)
+def _reader(lexicon: Lexicon, language: str | None) -> Callable[[str], Reading]:
+    return remembered(lambda text: read(text, lexicon, language))
 
 
 def _added(harmony: Harmony) -> dict[str, float]:
@@ -157,7 +164,7 @@ def _lead_is_traded(first: Reading, second: Reading) -> bool:
 
 
 def _spellings(
-    harmony: Harmony, readings: list[Reading], sides: tuple[Side, Side]
+    harmony: Harmony, readings: list[Reading], named: dict[str, float]
 ) -> dict[str, float]:
     """How far the words that differ are slips or abbreviations of each other."""
     only = [
@@ -167,23 +174,23 @@ def _spellings(
         )
     ]
     slips = shortened = 0
+    others = max(reversed(only), key=len)
     for word in min(only, key=len):
-        others = max(reversed(only), key=len)
-        slips += any(len(word) > 2 and OSA.distance(word, other) == 1 for other in others)
-        shortened += any(_abbreviates(*sorted((word, other), key=len)) for other in others)
+        near = (other for other in others if -1 <= len(other) - len(word) <= 1)
+        slips += len(word) > 2 and any(OSA.distance(word, other) == 1 for other in near)
+        akin = (sorted((word, other), key=len) for other in others if other[0] == word[0])
+        shortened += any(_abbreviates(*two) for two in akin)
     count = max(*map(len, only), 1)
     capitals = [set(CAPITALS.findall(text)) for text in harmony.texts]
-    lost = [side.features()["worst_word"] for side in sides]
     return {
         "slip_share": slips / count,
         "abbreviated_share": shortened / count,
         "capitals_changed": float(bool(capitals[0] - capitals[1] and capitals[1] - capitals[0])),
-        "one_word_changed": (len(only[0]) == len(only[1]) == 1) * min(lost),
-        "words_only_added": (not all(only)) * max(lost),
+        "one_word_changed": (len(only[0]) == len(only[1]) == 1) * named["worst_word_min"],
+        "words_only_added": (not all(only)) * named["worst_word_max"],
         "scripts_differ": float(len({bool(ARABIC.search(text)) for text in harmony.texts}) > 1),
     }
 
 
 def _abbreviates(short: str, long: str) -> bool:
-    within = LCSseq.similarity(short, long) == len(short)
-    return within and short[0] == long[0] and 1 < len(short) < len(long) - 2
+    return 1 < len(short) < len(long) - 2 and LCSseq.similarity(short, long) == len(short)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from paraspark.frozen.v2.amounts import amounts_in, number_of
 from paraspark.frozen.v2.dates import dates_in
 from paraspark.frozen.v2.fact import Fact, blanked
+from paraspark.frozen.v2.memory import remembered
 from paraspark.frozen.v2.spelling import unmarked
 from paraspark.frozen.v2.symbols import codes_in, emoji_in, links_in, signs_in, squeezed
 
@@ -47,6 +48,7 @@ class Comparison(NamedTuple):
     added: frozenset[str]
 
 
+@remembered
 def facts_in(text: str) -> list[Fact]:
     """Each kind is looked for in what the earlier kinds left."""
     facts = links_in(text)

@@ -7,6 +7,7 @@ from rapidfuzz.distance import Indel
 
 from paraspark.frozen.v1.stems import is_arabic
 from paraspark.frozen.v2.facts import compare_facts
+from paraspark.frozen.v2.memory import remembered
 from paraspark.frozen.v2.spelling import MEANS_BY_CASE, identity, unmarked
 from paraspark.frozen.v2.wording import in_standard_words, without_courtesies
 
@@ -57,9 +58,17 @@ def _capitalised(text: str) -> str:
     return text[0].upper() + text[1:] if opening.isalpha() and opening.islower() else text
 
 
+@remembered
+def _words(text: str) -> list[tuple[str, str]]:
+    """Each unmarked, and as it is written."""
+    return [(unmarked(word), word) for word in WORD.findall(text)]
+
+
 def _with_spelling_of(other: str, text: str) -> str:
     """Takes the hamzas, accents and capitals that `other` gives to the same words."""
-    theirs = {unmarked(word): word for word in reversed(WORD.findall(other))}
+    theirs = dict(reversed(_words(other)))
+    if all(theirs.get(folded, word) == word for folded, word in _words(text)):
+        return text
     accentless, caseless = not ACCENTED.search(text), text[1:].islower()
     careless = accentless and len({m.lower() for m in ACCENTED.findall(other)}) > 1
 

@@ -10,6 +10,7 @@ import regex
 
 from paraspark.frozen.v1 import edits, masks
 from paraspark.frozen.v1.normalise import bare
+from paraspark.frozen.v2.memory import remembered
 
 ONE_FORM = str.maketrans(
     "یکھہٱ" + "٠١٢٣٤٥٦٧٨٩" + "۰۱۲۳۴۵۶۷۸۹" + "٫٬٪’‘“”«»−–—‐⁄",
@@ -56,6 +57,7 @@ def canonical(text: str) -> str:
     return " ".join(joined.split()) or plain or text
 
 
+@remembered
 def identity(text: str) -> str:
     """For a canonical text. Equal for texts that differ only in case that means nothing, in
     hamzas and final letters, in the spaces around punctuation, or in a closing full stop."""

@@ -2,6 +2,7 @@
 
 import re
 
+from paraspark.frozen.v2.memory import remembered
 from paraspark.frozen.v2.spelling import unmarked
 
 # Patterns are for unmarked text.
@@ -102,6 +103,7 @@ AROUND_THE_VERB = re.compile(
 )
 
 
+@remembered
 def without_courtesies(text: str) -> str:
     """Without greetings, thanks and "please", unless they are all that it says."""
     rest = text
@@ -121,6 +123,7 @@ def without_courtesies(text: str) -> str:
     return " ".join(rest.split()) if any(map(str.isalnum, rest)) else text
 
 
+@remembered
 def in_standard_words(text: str) -> str:
     """A word in capitals is left alone: it may be a name's initials."""
 

@@ -231,6 +231,7 @@ class Matcher:
     def _with_nodes(self, pairs: DataFrame, nodes: Nodes, count: int) -> DataFrame:
         # One small file would be one task, if Spark then broadcasts the nodes.
         pairs = pairs.repartition(tasks_for(pairs, count, PAIRS_PER_TASK), *ENDS)
+        pairs = pairs.sortWithinPartitions(*ENDS)  # A worker remembers the texts that it just read.
         about = nodes.rows.drop("scope", "whole", "cluster")
         for side in "12":
             named = about.toDF(*(name + side for name in about.columns))

@@ -23,7 +23,7 @@ def labels_and_folds(
 
     @F.pandas_udf("binary")  # type: ignore[call-overload]
     def identity(texts: pd.Series) -> pd.Series:
-        return pd.Series([hash_terms([fold(text or "")]) for text in texts])
+        return texts.map({text: hash_terms([fold(text)]) for text in set(texts)})
 
     limit, check = method.limit, partial(check_classes, adapting=method.is_adapting)
     usable = pairs.where((F.col("status") == OK) & F.col("truth").isNotNull())
