@@ -6,24 +6,20 @@ narrow, so it takes many.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
+from paraspark.fitting.regression import likeliest
 from paraspark.fitting.voters import LEAST_SPREAD, Truth, unscaled_voter
 from paraspark.frozen.corrected1.vote import CorrectedVote
 from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Array, Vote, Voter, logistic
+from paraspark.frozen.v1.vote import Array, Vote, Voter
 
 # The priors' standard deviations, in log-odds. A named feature is standardised first.
 SLOPE, SHIFT, NAMED, WIDE = 0.3, 0.7, 0.2, 0.15
 # A fit on the labels is nearly calibrated as it is.
 RECALIBRATION = 0.15
-TYPICAL_VARIANCE = 0.1  # Of a label, given its probability.
-TOLERANCE = 1e-5
 CORRECTION = "correction"
 
 
@@ -36,10 +32,8 @@ def corrected(start: Vote, features: Features, truth: Truth) -> CorrectedVote:
     dense = np.column_stack(
         [SLOPE * old, np.full(len(old), SHIFT), NAMED * (named - centre) / spread]
     )
-    used = np.flatnonzero(np.bincount(features.wide.indices, minlength=1))
-    moved, of_wide = _likeliest(old, dense, features.wide[:, used] * np.float32(WIDE), truth)
-    weights = np.zeros(len(centre) + features.wide.shape[1])
-    weights[: len(centre)], weights[len(centre) + used] = NAMED * moved[2:], WIDE * of_wide
+    moved, of_wide = likeliest(old, dense, features.wide, truth, sparse_prior=WIDE)
+    weights = np.concatenate([NAMED * moved[2:], of_wide])
     added = unscaled_voter(CORRECTION, [(weights[:, None], np.zeros(1))], centre, spread)
     vote = rescaled(start, 1 + SLOPE * float(moved[0]), SHIFT * float(moved[1]))
     if isinstance(vote, CorrectedVote):
@@ -54,7 +48,7 @@ def standardisation(named: Array) -> tuple[Array, Array]:
 def cautious_scaling(log_odds: Array, truth: Truth) -> tuple[float, float]:
     """Platt scaling that stays near "no change" while the labels are few."""
     dense = RECALIBRATION * np.column_stack([log_odds, np.ones(len(truth))])
-    (slope, intercept), _ = _likeliest(log_odds, dense, csr_array((len(truth), 0)), truth)
+    (slope, intercept), _ = likeliest(log_odds, dense, csr_array((len(truth), 0)), truth)
     return 1 + RECALIBRATION * float(slope), RECALIBRATION * float(intercept)
 
 
@@ -73,23 +67,3 @@ def _combined(first: Voter, second: Voter, times: float) -> Voter:
     assert second.wide is not None
     layer = weights + times * more, bias + times * more_bias
     return replace(first, layers=[layer], wide=first.wide + times * second.wide)
-
-
-def _likeliest(offset: Array, dense: Array, sparse: Any, truth: Truth) -> tuple[Array, Array]:
-    """A logistic regression's weights under a standard normal prior. scikit-learn's has no
-    `offset`. The dense columns are strongly correlated, so the search runs on whitened ones."""
-    count = dense.shape[1]
-    root = np.linalg.cholesky(TYPICAL_VARIANCE * dense.T @ dense + np.eye(count))
-    whitening = solve_triangular(root, np.eye(count), lower=True).T
-
-    def loss(values: Array) -> tuple[float, Array]:
-        first, second = whitening @ values[:count], values[count:]
-        scores = offset + dense @ first + sparse @ second.astype(sparse.dtype)
-        errors = logistic(scores) - truth
-        fit = (np.logaddexp(0, scores) - truth * scores).sum()
-        slopes = (errors @ dense + first) @ whitening, errors.astype(sparse.dtype) @ sparse + second
-        return fit + (first @ first + second @ second) / 2, np.concatenate(slopes)
-
-    start = np.zeros(count + sparse.shape[1])
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": TOLERANCE}).x
-    return whitening @ best[:count], best[count:]

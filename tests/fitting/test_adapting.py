@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
 
 from paraspark.errors import UserError
-from paraspark.fitting import choosing, corrections
+from paraspark.fitting import choosing
 from paraspark.fitting.assessment import Contender, Labelled, assess, compared, labels_lacking
 from paraspark.fitting.corrections import corrected, rescaled
 from paraspark.fitting.folds import check_classes
+from paraspark.fitting.regression import likeliest
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.validation import Fit, Learner, fit_nested, out_of_fold
 from paraspark.frozen.v1.features import Features
@@ -43,12 +45,26 @@ def test_few_labels_move_the_cut_and_many_the_weights():
     assert many.correction.layers[0][0][1] > 1.3
 
 
-def test_the_fit_is_scikit_learns_where_there_is_no_offset():
+@pytest.mark.parametrize("prior", [1, 0.15])
+def test_the_fit_is_scikit_learns_where_there_is_no_offset(prior):
     dense = NAMED.astype(float)
-    found = corrections._likeliest(np.zeros(COUNT), dense, WIDE, TRUTH)
+    of_dense, of_wide = likeliest(np.zeros(COUNT), dense, WIDE, TRUTH, sparse_prior=prior)
     peer = LogisticRegression(fit_intercept=False, tol=1e-8)
-    expected = peer.fit(np.hstack([dense, WIDE.toarray()]), TRUTH).coef_[0]
-    np.testing.assert_allclose(np.concatenate(found), expected, atol=0.02)
+    expected = peer.fit(np.hstack([dense, prior * WIDE.toarray()]), TRUTH).coef_[0]
+    np.testing.assert_allclose(np.r_[of_dense, of_wide / prior], expected, atol=0.02)
+
+
+@given(st.integers(0, 300), st.floats(-40, 40), st.floats(0, 30))
+def test_the_fit_is_a_minimum_however_wrong_the_start(count, shift, slope):
+    dense, wide, truth = np.c_[NAMED, np.ones(COUNT)][:count], WIDE[:count], TRUTH[:count]
+    offset = shift - slope * dense[:, 0]
+
+    def loss(weights):
+        scores = offset + dense @ weights[:4] + wide @ weights[4:]
+        return (np.logaddexp(0, scores) - truth * scores).sum() + weights @ weights / 2
+
+    found = np.concatenate(likeliest(offset, dense, wide, truth))
+    assert loss(found) <= minimize(loss, found, method="L-BFGS-B").fun * 1.001 + 1e-6
 
 
 @given(st.floats(0.1, 3), st.floats(-3, 3))
