@@ -2,9 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +18,15 @@ GRAPH = "judge.onnx"
 EMBEDDINGS = "embeddings.npy"
 TOKENIZER = "tokenizer.json"
 LABELS = ("entailment", "neutral", "contradiction")
+# Short pairs share one pass over the weights. A larger batch would leave the CPU's cache.
+BATCH_TOKENS = 100
+LOOKAHEAD = 400
+
+Tokens = list[list[int]]  # Of a pair, in both directions.
 
 
 class Network:
-    """Reads one pair at a time, so that no result depends on a batch."""
+    """Reads only pairs of one length together, so that no result depends on a batch."""
 
     def __init__(self, folder: Path) -> None:
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
@@ -43,27 +50,48 @@ class Network:
         )
 
     def verdicts(self, questions: Iterable[str], *, threads: int) -> Iterator[bytes]:
-        with ThreadPoolExecutor(threads) as pool:
-            yield from pool.map(self.verdict, questions)
-
-    def verdict(self, question: str) -> bytes:
         """`both_ways` in float16, for two texts on a line each. Empty if they are too long."""
-        first, second = question.split("\n")
-        if len(self._tokenizer.encode(first, second).ids) > self.max_tokens:
-            return b""
-        return self.both_ways(first, second).astype("<f2").tobytes()
+        waiting = iter(questions)
+        with ThreadPoolExecutor(threads) as pool:
+            while some := list(islice(waiting, LOOKAHEAD)):
+                ids = [self._ids(*question.split("\n")) for question in some]
+                batches = _batches([len(forward) for forward, _ in ids], self.max_tokens)
+                read = pool.map(self._read, [[ids[place] for place in own] for own in batches])
+                answers = dict(zip(chain(*batches), chain(*read), strict=True))
+                for place in range(len(some)):
+                    yield answers[place].astype("<f2").tobytes() if place in answers else b""
 
     def both_ways(self, first: str, second: str) -> NDArray[np.float32]:
         """A row for "`second` follows from `first`", and one for the converse. Each has the logits
         of `LABELS`, then the summary. The pair must fit in `max_tokens`."""
-        ids = [self._tokenizer.encode(*pair).ids for pair in ((first, second), (second, first))]
+        return np.asarray(self._read([self._ids(first, second)])[0])
+
+    def _ids(self, first: str, second: str) -> Tokens:
+        return [self._tokenizer.encode(*pair).ids for pair in ((first, second), (second, first))]
+
+    def _read(self, pairs: Sequence[Tokens]) -> NDArray[np.float32]:
+        ids = list(chain(*pairs))
         order = np.arange(len(ids[0]))
         distances = order[:, None] - order + self.max_tokens
         rows, places = np.unique(self._row_of_distance[distances], return_inverse=True)
         embeddings = self._embeddings[ids].astype(np.float32)
         inputs = {"embeddings": embeddings, "rows": rows, "places": places.reshape(distances.shape)}
         logits, summary = self._session.run(["logits", "summary"], inputs)
-        return np.hstack([logits[:, self._labels], summary])
+        return np.hstack([logits[:, self._labels], summary]).reshape(len(pairs), 2, -1)
+
+
+def _batches(lengths: Sequence[int], longest: int) -> list[list[int]]:
+    """The places of the pairs that are not too long."""
+    places = defaultdict(list)
+    for place, length in enumerate(lengths):
+        if length <= longest:
+            places[length].append(place)
+    sizes = {length: max(1, BATCH_TOKENS // length) for length in places}
+    return [
+        own[start : start + sizes[length]]
+        for length, own in places.items()
+        for start in range(0, len(own), sizes[length])
+    ]
 
 
 @lru_cache(maxsize=1)

@@ -18,25 +18,29 @@ from tests.support import run
     ],
 )
 def test_it_reads_both_ways(judge, question, labels):
-    verdict = unpack_verdict(load_network(judge.folder).verdict(question))
+    (verdict,) = map(unpack_verdict, load_network(judge.folder).verdicts([question], threads=1))
     assert list(verdict[:, :3].argmax(axis=1)) == labels
     assert verdict.shape == (2, 3 + judge.describe()["width"])
 
 
-def test_a_verdict_has_the_same_bits_on_any_thread_and_after_any_other(judge):
-    questions = [f"I have {n} cats{' and a dog' * n}.\nI have pets." for n in range(4)]
+def test_a_verdict_has_the_same_bits_on_any_thread_and_in_any_batch(judge, monkeypatch):
+    monkeypatch.setattr("paraspark.judge.network.LOOKAHEAD", 17)
+    questions = [f"I have {n} cats{' and a dog' * (n % 3)}.\nI have pets." for n in range(24)]
     network = load_network(judge.folder)
-    alone = list(network.verdicts(questions, threads=1))
+    alone = [network.both_ways(*q.split("\n")).astype("<f2").tobytes() for q in questions]
+    assert len(set(alone)) == len(questions)
     assert list(network.verdicts(questions[::-1], threads=3))[::-1] == alone
 
 
 def test_a_pair_past_its_limit_gets_no_verdict(judge):
-    assert load_network(judge.folder).verdict("word " * 600 + "\nword") == b""
+    questions = ["a\nb", "word " * 600 + "\nword", "c\nd"]
+    verdicts = load_network(judge.folder).verdicts(questions, threads=1)
+    assert list(map(bool, verdicts)) == [True, False, True]
 
 
 def test_it_needs_no_torch(judge):
     code = "import sys, pathlib; from paraspark.judge.network import Network\n"
-    code += "Network(pathlib.Path(sys.argv[1])).verdict('a\\nb'); print('torch' in sys.modules)"
+    code += "Network(pathlib.Path(sys.argv[1])).both_ways('a', 'b'); print('torch' in sys.modules)"
     assert run(sys.executable, "-c", code, judge.folder).strip() == "False"
 
 
