@@ -3,16 +3,15 @@
 import argparse
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 from functools import cached_property, partial
-from itertools import count
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.effort_speed import PAIR
 from benchmarks.measure import Measured, measure, read_json, run_job
+from benchmarks.parts import Parts, extrapolated
 from builders import corpora
 from paraspark.judge.files import prepare_judge
 from paraspark.options.models import DEFAULT_ENCODER
@@ -26,14 +25,13 @@ HOUR = 3600
 ONE_PAIR = pd.DataFrame([PAIR], columns=["text1", "text2"])
 
 
-class Bench:
+class Bench(Parts):
+    NAMES = "one_pair", "score", "memory", "efforts", "mine"
+
     def __init__(self, folder: Path, options: argparse.Namespace) -> None:
-        self._folder, self._options, self._numbers = folder, options, count()
+        super().__init__(folder, options)
         self._size = round(PAIRS * options.scale)
         self._cache = "--cache", self._new()
-
-    def _new(self, suffix: str = "") -> Path:
-        return self._folder / f"{next(self._numbers)}{suffix}"
 
     def _save(self, rows: pd.DataFrame) -> Path:
         rows.to_parquet(path := self._new(".parquet"), index=False)
@@ -62,8 +60,8 @@ class Bench:
         return drawn[corpora.COLUMNS].sample(size, random_state=0)
 
     @cached_property
-    def _first_night(self) -> float:
-        return self._score(self._pairs[: self._size], *self._cache)
+    def _first_night(self) -> Measured:
+        return self._ours("score", self._save(self._pairs[: self._size]), *self._cache)
 
     @cached_property
     def _peers_start_up(self) -> float:
@@ -84,14 +82,21 @@ class Bench:
         seconds = self._peer("cross_encoder", timed, self._new())
         if len(timed) < len(pairs):
             print(f"  extrapolated to {len(pairs):,} pairs")
-        return start_up + (seconds - start_up) * len(pairs) / len(timed)
+        return extrapolated(seconds, start_up=start_up, share=len(timed) / len(pairs))
 
     def score(self) -> None:
         """Labelled pairs drawn evenly from four sets; then 10% new ones, with the cache"""
-        first, second = self._first_night, self._score(self._pairs[-self._size :], *self._cache)
+        first = self._first_night.seconds
+        second = self._score(self._pairs[-self._size :], *self._cache)
         theirs = self._peers_night
         print(f"  {self._size:,} pairs: CrossEncoder {theirs:.0f} s, {theirs / first:.2f}x")
         print(f"  second night / first: {second / first:.2f}")
+
+    def memory(self) -> None:
+        """A worker with the judge, on a tenth of those pairs and on all"""
+        tenth = self._ours("score", self._save(self._pairs[: self._size // 10])).worker_mb
+        whole = self._first_night.worker_mb
+        print(f"  {tenth:,.0f} MB, and {whole:,.0f} MB: {whole / tenth:.2f}x")
 
     def efforts(self) -> None:
         """Core-hours for a million of those pairs, less a run on one pair; caches start empty"""
@@ -105,7 +110,8 @@ class Bench:
 
         flags = "--no-classifier", "--effort=fast", "--effort=thorough"
         seconds = {flag: beyond_one(partial(with_flag, flag)) for flag in flags}
-        seconds["--effort=balanced"] = self._first_night - with_flag("--effort=balanced", ONE_PAIR)
+        balanced = "--effort=balanced"
+        seconds[balanced] = self._first_night.seconds - with_flag(balanced, ONE_PAIR)
         seconds["cosine"] = beyond_one(lambda rows: self._peer("cosine", rows, self._new()))
         seconds["CrossEncoder"] = self._peers_night - self._peers_start_up
         for name, own in seconds.items():
@@ -136,19 +142,13 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["one_pair", "score", "efforts", "mine"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+    parser = Bench.parser(__doc__)
     parser.add_argument("--scale", type=float, default=1, help="a share of the inputs")
     parser.add_argument("--peer-pairs", type=int, help="time CrossEncoder on only so many")
     options = parser.parse_args()
     prepare_encoder(DEFAULT_ENCODER)  # Nobody's time includes a download or a conversion.
     prepare_judge()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options)
-        for part in options.parts:
-            print(getattr(bench, part).__doc__, flush=True)
-            getattr(bench, part)()
+    Bench.run(options)
 
 
 if __name__ == "__main__":

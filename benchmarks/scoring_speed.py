@@ -2,14 +2,13 @@
 
 import argparse
 import sys
-import tempfile
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Measured, measure, read_json, run_job
+from benchmarks.parts import Parts, extrapolated
 from builders import corpora
 from paraspark.options.models import DEFAULT_ENCODER
 from paraspark.vectors.encoder_files import prepare_encoder
@@ -21,15 +20,14 @@ PEERS = {
 }
 
 
-class Bench:
+class Bench(Parts):
+    NAMES = "distinct", "repeated", "cores", "growth", "small"
+
     def __init__(self, folder: Path, options: argparse.Namespace) -> None:
-        self._folder, self._options, self._numbers = folder, options, count()
+        super().__init__(folder, options)
         self._start_up: dict[str, float] = {}
         self._random = np.random.default_rng(0)
         self._spanish = self._random.permutation(np.array(corpora.spanish_sentences(), object))
-
-    def _new(self, suffix: str = "") -> Path:
-        return self._folder / f"{next(self._numbers)}{suffix}"
 
     def _save(self, texts: np.ndarray) -> Path:
         pairs = pd.DataFrame(texts.reshape(-1, 2), columns=["text1", "text2"])
@@ -58,7 +56,7 @@ class Bench:
             self._start_up[peer] = self._time_peer(peer, texts[:4])
         start_up = self._start_up.get(peer, 0)
         seconds = self._time_peer(peer, texts[: 2 * int(len(texts) // 2 * share)])
-        return start_up + (seconds - start_up) / share
+        return extrapolated(seconds, start_up=start_up, share=share)
 
     def distinct(self) -> None:
         """50,000 pairs of 100,000 distinct Tatoeba sentences"""
@@ -107,9 +105,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["distinct", "repeated", "cores", "growth", "small"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+    parser = Bench.parser(__doc__)
     parser.add_argument(
         "--peer-share",
         type=float,
@@ -122,11 +118,7 @@ def main() -> None:
     options = parser.parse_args()
     for precision in ("int8", "float32"):  # Nobody's time includes a download or the conversion.
         prepare_encoder(DEFAULT_ENCODER, precision=precision)
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options)
-        for part in options.parts:
-            print(getattr(bench, part).__doc__, flush=True)
-            getattr(bench, part)()
+    Bench.run(options)
 
 
 if __name__ == "__main__":
