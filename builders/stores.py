@@ -53,7 +53,7 @@ def _encode(folder: Path, precision: str, texts: list[str]) -> list[bytes]:
 
 
 def _judge(folder: Path, questions: list[str]) -> list[bytes]:
-    return list(load_network(folder).verdicts(questions, threads=1))
+    return load_network(folder).verdicts(questions, threads=1)
 
 
 def _stored(

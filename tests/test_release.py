@@ -28,7 +28,7 @@ MODELS = {
     "train": {"model": RELEASE / "../format-1/train"},
     "spanish_voting": {"model": RELEASE / "../format-1/spanish_voting"},
 }
-FROZEN = {"v1": "b72bd1470d3d5919", "v2": "ed4c140c8136066b", "corrected1": "c9ccdc7df20a282c"}
+FROZEN = {"v1": "b72bd1470d3d5919", "v2": "871f6f1f2445e9f2", "corrected1": "c9ccdc7df20a282c"}
 
 
 @pytest.mark.parametrize("version", FROZEN)

@@ -71,15 +71,15 @@ def users_turns(chat: Any) -> str | None:
     said = []
     for turn in _turns(chat):
         for speaker, words in TURN_KEYS:
-            if _letters(turn.get(speaker)) in USERS:
+            if _role(turn.get(speaker)) in USERS:
                 said += _texts_in(turn.get(words))
                 break
     return "\n".join(said) if said else None
 
 
-def _letters(speaker: Any) -> str:
+def _role(speaker: Any) -> str:
     """Converted prompts name their speakers as "USER:" or "### Human"."""
-    return "".join(filter(str.isalpha, unicodedata.normalize("NFKC", str(speaker)).casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(speaker)).casefold()))
 
 
 def _texts_in(words: Any) -> list[str]:

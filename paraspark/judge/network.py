@@ -3,10 +3,10 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,6 @@ TOKENIZER = "tokenizer.json"
 LABELS = ("entailment", "neutral", "contradiction")
 # Short pairs share one pass over the weights. A larger batch would leave the CPU's cache.
 BATCH_TOKENS = 100
-LOOKAHEAD = 400
 
 Tokens = list[list[int]]  # Of a pair, in both directions.
 
@@ -49,17 +48,27 @@ class Network:
             folder / GRAPH, options, providers=["CPUExecutionProvider"]
         )
 
-    def verdicts(self, questions: Iterable[str], *, threads: int) -> Iterator[bytes]:
-        """`both_ways` in float16, for two texts on a line each. Empty if they are too long."""
-        waiting = iter(questions)
-        with ThreadPoolExecutor(threads) as pool:
-            while some := list(islice(waiting, LOOKAHEAD)):
-                ids = [self._ids(*question.split("\n")) for question in some]
-                batches = _batches([len(forward) for forward, _ in ids], self.max_tokens)
-                read = pool.map(self._read, [[ids[place] for place in own] for own in batches])
-                answers = dict(zip(chain(*batches), chain(*read), strict=True))
-                for place in range(len(some)):
-                    yield answers[place].astype("<f2").tobytes() if place in answers else b""
+    def verdicts(
+        self,
+        questions: Iterable[str],
+        *,
+        threads: int,
+        tell: Callable[[int], None] = lambda _: None,
+    ) -> list[bytes]:
+        """`both_ways` in float16, for two texts on a line each. Empty if they are too long. After
+        each batch, `tell` hears how many it had."""
+        ids = [self._ids(*question.split("\n")) for question in questions]
+        batches = _batches([len(forward) for forward, _ in ids], self.max_tokens)
+        answers, pool = [b""] * len(ids), ThreadPoolExecutor(threads)
+        try:
+            read = pool.map(self._read, ([ids[place] for place in own] for own in batches))
+            for places, batch in zip(batches, read, strict=True):
+                for place, verdict in zip(places, batch.astype("<f2"), strict=True):
+                    answers[place] = verdict.tobytes()
+                tell(len(places))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return answers
 
     def both_ways(self, first: str, second: str) -> NDArray[np.float32]:
         """A row for "`second` follows from `first`", and one for the converse. Each has the logits
@@ -87,11 +96,11 @@ def _batches(lengths: Sequence[int], longest: int) -> list[list[int]]:
         if length <= longest:
             places[length].append(place)
     sizes = {length: max(1, BATCH_TOKENS // length) for length in places}
-    return [
+    return sorted(
         own[start : start + sizes[length]]
         for length, own in places.items()
         for start in range(0, len(own), sizes[length])
-    ]
+    )
 
 
 @lru_cache(maxsize=1)

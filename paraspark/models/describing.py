@@ -65,12 +65,15 @@ class Hearing:
                 sizes = len(distinct), sum(map(len, distinct))
                 count, characters = (round(size * self._parts) for size in sizes)
                 self._tell = Pace(count, characters, threads)
-            answers = load_network(self._files.folder).verdicts(distinct, threads=threads)
-            for question, verdict in zip(distinct, answers, strict=True):
-                verdicts[question], self._done = verdict, self._done + 1
-                if self._tell:
-                    self._tell(self._done)
+            network = load_network(self._files.folder)
+            answers = network.verdicts(distinct, threads=threads, tell=self._count)
+            verdicts = dict(zip(distinct, answers, strict=True))
         return [verdicts.get(question or "") for question in questions]
+
+    def _count(self, more: int) -> None:
+        self._done += more
+        if self._tell:
+            self._tell(self._done)
 
 
 def _translated(texts: pd.Series, translator: Translator, source: str, target: str) -> pd.Series:

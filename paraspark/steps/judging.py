@@ -66,6 +66,6 @@ def _judged(questions: DataFrame, *, judge: JudgeFiles) -> DataFrame:
     def read(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for batch in batches:
             verdicts = load_network(folder.path()).verdicts(batch["text"], threads=threads)
-            yield batch[["key"]].assign(verdict=list(verdicts))
+            yield batch[["key"]].assign(verdict=verdicts)
 
     return questions.mapInPandas(read, "key binary, verdict binary")

@@ -111,7 +111,10 @@ def test_fields_by_dotted_name(tmp_path):
             {"role": "User", "content": [{"type": "image"}, {"type": "text", "text": "dos"}]},
         ],
         [{"from": who, "value": w} for who, w in [("human", "uno"), ("gpt", "x"), ("user", "dos")]],
-        [{"role": " USER: ", "content": "uno"}, {"role": "### ｈuman", "content": "dos"}],
+        [
+            {"role": who, "content": words}
+            for who, words in [(" USER: ", "uno"), ("user2", "x"), ("### ｈuman", "dos")]
+        ],
         {"from": ["human", "gpt", "human"], "value": ["uno", "x", "dos"]},
     ],
 )

@@ -23,13 +23,15 @@ def test_it_reads_both_ways(judge, question, labels):
     assert verdict.shape == (2, 3 + judge.describe()["width"])
 
 
-def test_a_verdict_has_the_same_bits_on_any_thread_and_in_any_batch(judge, monkeypatch):
-    monkeypatch.setattr("paraspark.judge.network.LOOKAHEAD", 17)
+def test_a_verdict_has_the_same_bits_on_any_thread_and_in_any_batch(judge):
     questions = [f"I have {n} cats{' and a dog' * (n % 3)}.\nI have pets." for n in range(24)]
     network = load_network(judge.folder)
     alone = [network.both_ways(*q.split("\n")).astype("<f2").tobytes() for q in questions]
     assert len(set(alone)) == len(questions)
-    assert list(network.verdicts(questions[::-1], threads=3))[::-1] == alone
+    sizes = []
+    assert network.verdicts(questions[::-1], threads=3, tell=sizes.append)[::-1] == alone
+    assert sum(sizes) == len(questions)
+    assert 1 < max(sizes) < 8
 
 
 def test_a_pair_past_its_limit_gets_no_verdict(judge):

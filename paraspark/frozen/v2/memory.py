@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import TypeVar
 
-# Together they bound a worker's memory. A text takes about 15 kB in all the functions.
+# Together they bound a worker's memory. A text takes 15 kB, or 40 if it is all numbers.
 REMEMBERED = 4096
 LONGEST = 200  # In characters.
 

@@ -231,7 +231,6 @@ class Matcher:
     def _with_nodes(self, pairs: DataFrame, nodes: Nodes, count: int) -> DataFrame:
         # One small file would be one task, if Spark then broadcasts the nodes.
         pairs = pairs.repartition(tasks_for(pairs, count, PAIRS_PER_TASK), *ENDS)
-        pairs = pairs.sortWithinPartitions(*ENDS)  # A worker remembers the texts that it just read.
         about = nodes.rows.drop("scope", "whole", "cluster")
         for side in "12":
             named = about.toDF(*(name + side for name in about.columns))
@@ -253,6 +252,7 @@ class Matcher:
     def _decided(self, pairs: DataFrame, nodes: Nodes, *, asking: bool) -> DataFrame:
         texts, scorers = EncodedTexts(nodes.rows.drop(*ABOUT_A_NODE)), [self.scorer]
         if not asking:
+            pairs = pairs.sortWithinPartitions(*ENDS)  # A worker remembers the texts just read.
             return with_results(pairs, texts.inputs, scorers, [*RESULTS, "doubted", "in_reach"])
         nothing = TextCounts(distinct=0, encoded=0)
         pairs, inputs, counts = with_evidence(pairs, texts, nothing, scorers, self.work)
