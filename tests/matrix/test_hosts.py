@@ -1,4 +1,4 @@
-"""A master and two workers that share nothing but a network, and their files on S3.
+"""A master and three workers that share nothing but a network, and their files on S3.
 
 It runs as root in a network namespace of its own, and gives each worker another. A worker sees
 Spark, the system and a private folder: no checkout, no home and none of the driver's files.
@@ -20,7 +20,7 @@ from tests.cluster.standalone import java_home, live_workers
 from tests.portability.s3 import as_options, bucket, oldest_spark
 from tests.support import QUICK_JVM, ROOT, process_group, table, wait_for
 
-HEAD, WORKERS = "10.99.0.1", ("10.99.0.2", "10.99.0.3")
+HEAD, WORKERS = "10.99.0.1", ("10.99.0.2", "10.99.0.3", "10.99.0.4")
 MASTER = f"spark://{HEAD}:7077"
 URI = "s3a://data"
 NODE = """
@@ -72,10 +72,10 @@ def hosts(tmp_path_factory, fetched):
             wait_for((own / "ready").exists)
             ip(f"link add cable{number} type veth peer name eth0 netns {workers[-1].pid}")
             ip(f"link set cable{number} master bridge0 up")
-        wait_for(lambda: live_workers(8080, HEAD) == 2)
+        wait_for(lambda: live_workers(8080, HEAD) == len(WORKERS))
         settings = s3.settings() | {
             "spark.master": MASTER,
-            "spark.cores.max": 2,
+            "spark.cores.max": len(WORKERS),
             "spark.executor.cores": 1,
             "spark.executor.memory": "1g",
             "spark.executor.extraJavaOptions": QUICK_JVM,
@@ -106,24 +106,28 @@ def test_a_job_gives_what_it_gives_locally(hosts, job, tmp_path, name, file):
     assert_same_tables(tmp_path / "here", hosts.s3.get(name, tmp_path / "there"))
 
 
-def test_a_worker_is_cut_off_while_it_encodes(hosts, undisturbed, tmp_path):
-    failed, numbered = hosts.ask("failed_tasks"), hosts.ask("numbered")
-    name, choice, source = undisturbed.arguments
+def cut_off_while_encoding(hosts, number, *job):
+    """Runs the job, and pulls that worker's cable for good as the encoding starts."""
+    said = len(hosts.ask.log.read_text())
+    with ThreadPoolExecutor() as pool:
+        status = pool.submit(hosts.ask, *job, *hosts.models)
+        wait_for(lambda: "] encode" in hosts.ask.log.read_text()[said:])
+        ip(f"link set cable{number} down")
+        assert status.result() == 0
+    assert f"on {WORKERS[number]}: Executor heartbeat timed out" in hosts.ask.log.read_text()[said:]
+
+
+def test_score_with_a_worker_cut_off(hosts, undisturbed, tmp_path):
+    numbered, (name, choice, source) = hosts.ask("numbered"), undisturbed.arguments
     hosts.s3.put(Path(source.removeprefix("--input=")), "many.csv")
     there = "--input", f"{URI}/many.csv", "--output", f"{URI}/cut", "--cache", f"{URI}/cache"
-
-    def seconds():
-        pythons = (p for p in hosts.workers[0].children(recursive=True) if "python" in p.name())
-        return sum(process.cpu_times().user for process in pythons)
-
-    with ThreadPoolExecutor() as pool:
-        said = len(hosts.ask.log.read_text())
-        status = pool.submit(hosts.ask, name, choice, *there, *hosts.models)
-        wait_for(lambda: "] encode" in hosts.ask.log.read_text()[said:])
-        before = seconds()
-        wait_for(lambda: seconds() > before + 1)
-        ip("link set cable0 down")
-        assert status.result() == 0
-    assert hosts.ask("failed_tasks") > failed
+    cut_off_while_encoding(hosts, 0, name, choice, *there)
     assert table(hosts.s3.get("cut", tmp_path)).equals(undisturbed.pairs)
     assert hosts.ask("numbered") == numbered
+
+
+def test_mine_with_another_worker_cut_off(hosts, job, tmp_path):
+    there = "--input", f"{URI}/in/corpus.txt", "--output", f"{URI}/cut-mine"
+    cut_off_while_encoding(hosts, 1, "mine", *there)
+    job("mine", "--input", SAMPLES / "corpus.txt", "--output", tmp_path / "here")
+    assert_same_tables(tmp_path / "here", hosts.s3.get("cut-mine", tmp_path / "there"))
