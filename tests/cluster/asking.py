@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 import pandas as pd
 import pytest
 
-from tests.support import ROOT, activated, process_group, table
+from tests.support import ROOT, activated, process_group, table, wait_for
 
 
 @contextmanager
@@ -16,13 +16,18 @@ def driver(command, folder, **variables):
     """A function that takes a job and its arguments, and gives its status. All that the driver
     prints is in its `log`."""
 
+    def answers():
+        return ask.log.read_bytes().count(b"(answered)")
+
     def ask(*words):
+        before = answers()
         connection.send([word if isinstance(word, bytes) else str(word) for word in words])
         try:
             assert connection.poll(900)
             answer = connection.recv()
         except (AssertionError, EOFError):
             pytest.fail(ask.log.read_text()[-20_000:])
+        wait_for(lambda: answers() > before, seconds=60)  # The log comes later, through pipes.
         if isinstance(answer, Exception):
             raise answer
         return answer

@@ -74,3 +74,4 @@ with job_session("test", connect=True) as session, Client(sys.argv[1]) as connec
             connection.send(answer(session, *words))
         except Exception:
             connection.send(RuntimeError(traceback.format_exc()))
+        print("(answered)", file=sys.stderr, flush=True)
