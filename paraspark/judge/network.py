@@ -2,6 +2,7 @@
 
 import json
 import os
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,22 @@ BATCH_TOKENS = 100
 Tokens = list[list[int]]  # Of a pair, in both directions.
 
 
+class _RowsOnDisk:
+    """A machine's workers share them through the system's cache of the file. The pages of a memory
+    map would also count as each worker's own, which is what YARN limits."""
+
+    def __init__(self, path: Path) -> None:
+        table = np.load(path, mmap_mode="r")
+        self._start, self._size, self._type = table.offset, table.strides[0], table.dtype
+        self._file = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
+
+    def at(self, numbers: NDArray[np.int64]) -> NDArray[np.float16]:
+        starts = (self._start + self._size * numbers).flat
+        rows = b"".join(os.pread(self._file, self._size, start) for start in starts)
+        return np.frombuffer(rows, self._type).reshape(*numbers.shape, -1)
+
+
 class Network:
     """Reads only pairs of one length together, so that no result depends on a batch."""
 
@@ -39,8 +56,7 @@ class Network:
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        # Mapped, so that a machine's workers share it, and hold only the tokens that they meet.
-        self._embeddings = np.load(folder / EMBEDDINGS, mmap_mode="r")
+        self._embeddings = _RowsOnDisk(folder / EMBEDDINGS)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # It would keep a plan for each length.
@@ -83,7 +99,7 @@ class Network:
         order = np.arange(len(ids[0]))
         distances = order[:, None] - order + self.max_tokens
         rows, places = np.unique(self._row_of_distance[distances], return_inverse=True)
-        embeddings = self._embeddings[ids].astype(np.float32)
+        embeddings = self._embeddings.at(np.array(ids)).astype(np.float32)
         inputs = {"embeddings": embeddings, "rows": rows, "places": places.reshape(distances.shape)}
         logits, summary = self._session.run(["logits", "summary"], inputs)
         return np.hstack([logits[:, self._labels], summary]).reshape(len(pairs), 2, -1)

@@ -1,11 +1,12 @@
 import sys
 
+import numpy as np
 import pytest
 
 from paraspark.errors import UserError
 from paraspark.frozen.v2.verdicts import CONTRADICTION, ENTAILMENT, NEUTRAL, unpack_verdict
 from paraspark.judge.files import prepare_judge
-from paraspark.judge.network import load_network
+from paraspark.judge.network import _RowsOnDisk, load_network
 from paraspark.judge.pace import Pace
 from tests.support import run
 
@@ -38,6 +39,12 @@ def test_a_pair_past_its_limit_gets_no_verdict(judge):
     questions = ["a\nb", "word " * 600 + "\nword", "c\nd"]
     verdicts = load_network(judge.folder).verdicts(questions, threads=1)
     assert list(map(bool, verdicts)) == [True, False, True]
+
+
+def test_embeddings_are_read_as_numpy_wrote_them(tmp_path):
+    np.save(path := tmp_path / "a.npy", table := np.arange(60, dtype=np.float16).reshape(12, 5))
+    numbers = np.array([[11, 0, 3], [3, 3, 7]])
+    np.testing.assert_array_equal(_RowsOnDisk(path).at(numbers), table[numbers])
 
 
 def test_it_needs_no_torch(judge):
