@@ -34,13 +34,13 @@ def main() -> None:
                 axes.annotate(
                     str(name).removeprefix("--effort "),
                     (way[COST], way[column]),
-                    xytext=(0, 7 if number % 2 else -14),
+                    xytext=(-8, 7) if number % 2 else (12, -14),
                     textcoords="offset points",
                     ha="center",
                 )
             axes.set(xscale="log", xlabel=COST, ylabel=f"{column}, %")
             axes.xaxis.set_major_formatter("{x:g}")
-            axes.margins(0.15)
+            axes.margins(0.25, 0.15)
             axes.grid(alpha=0.3)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
         figure.savefig(DOCS / "cost.png", dpi=110)
