@@ -34,7 +34,7 @@ def main() -> None:
                 axes.annotate(
                     str(name).removeprefix("--effort "),
                     (way[COST], way[column]),
-                    xytext=(-8, 7) if number % 2 else (12, -14),
+                    xytext=(0, 7 if number % 2 else -14),
                     textcoords="offset points",
                     ha="center",
                 )
