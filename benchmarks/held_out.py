@@ -34,3 +34,10 @@ def public_sets() -> dict[str, pd.DataFrame]:
 def _tico() -> pd.DataFrame:
     rows = corpora.table("tico19/en-ar").drop_duplicates("en").sample(1_000, random_state=0)
     return translation_pairs(rows["en"], rows["ar"], 75)
+
+
+def texts() -> set[str]:
+    """Every text of the sets that figures are reported on, for training to leave out."""
+    sets = [everyday(), corpora.stsb("en"), corpora.stsb("es"), corpora.arabic_benchmark()]
+    sets.append(corpora.table("semantoneg/pairs"))
+    return {text for pairs in sets for side in ("text1", "text2") for text in pairs[side]}

@@ -1,0 +1,1 @@
+"""Trains builtin-3's network: `python -m builders.network.train WORK`."""
