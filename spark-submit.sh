@@ -2,7 +2,7 @@
 # ./spark-submit.sh [spark-submit's options] jobs/JOB.py [the job's options]
 # Sets up the Python environment on first use, applies conf/, and calls spark-submit. For a
 # cluster it also packs the executors' environment, and ships it with --archives.
-#   ./spark-submit.sh --setup   only sets up the environment
+#   ./spark-submit.sh --setup   only sets up the environment; add "dev" for the tests' packages
 #   PARASPARK_VENV              the environment's folder (default: .venv)
 #   PARASPARK_PYTHON            the Python to make it with (default: the first suitable one on PATH)
 #   PARASPARK_SHIP_TORCH=1      ship torch too, for a model whose encoder does not run in int8
@@ -44,8 +44,12 @@ find_python() {
     "it on PATH or name it in PARASPARK_PYTHON."
 }
 
+# A job that needs torch asks for it, with "--setup torch".
+extra=
+[[ ${1:-} != --setup ]] || extra=${2:-}
+[[ $extra =~ ^(dev|torch)?$ ]] || fail "--setup takes dev or torch, not \"$extra\"."
 # The stamp is written last, so an interrupted install is taken up again by the next call.
-stamp=$venv/.paraspark-installed
+stamp=$venv/.paraspark-installed${extra:+-$extra}
 wanted="$root $(cat "$root/pyproject.toml" "$root/constraints.txt" | cksum)"
 
 is_installed() {
@@ -55,7 +59,7 @@ is_installed() {
 install() {
   local python package
   [[ $(uname -sm) != "Darwin x86_64" ]] ||
-    fail "paraspark can't be installed on an Intel Mac: torch and onnxruntime have no wheels for" \
+    fail "paraspark can't be installed on an Intel Mac: onnxruntime has no wheels for" \
       "it. Use a Linux container. On Apple silicon, use a shell that is not under Rosetta."
   if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
     python=$(find_python)
@@ -69,17 +73,18 @@ install() {
     flock 9
     ! is_installed || return 0
   fi
-  echo "Installing paraspark into $venv. This takes a few minutes, once." >&2
+  echo "Installing paraspark${extra:+[$extra]} into $venv. This takes a few minutes, once." >&2
   # pip writes RECORD last. Without this, it would take a half-written package for a whole one.
   shopt -s nullglob
   for package in "$venv"/lib/python*/site-packages/*.dist-info; do
     [[ -f $package/RECORD ]] || rm -r "$package"
   done
-  "$venv/bin/python" -m pip install --constraint "$root/constraints.txt" --editable "${root}[dev]" \
-    >"$venv/install.log" 2>&1 || {
+  "$venv/bin/python" -m pip install --constraint "$root/constraints.txt" \
+    --editable "${root}[connect,delta${extra:+,$extra}]" >"$venv/install.log" 2>&1 || {
     tail -n 5 "$venv/install.log" >&2
     fail "The install failed; see $venv/install.log. Run this again to resume it."
   }
+  echo "$wanted" >"$venv/.paraspark-installed"
   echo "$wanted" >"$stamp"
   echo "Installed. For the command paraspark: source $venv/bin/activate" >&2
 }
@@ -89,7 +94,7 @@ check_java
 is_installed || (install)
 [[ $1 != --setup ]] || exit 0
 
-export PATH=$venv/bin:$PATH
+export PATH=$venv/bin:$PATH PARASPARK_LAUNCHER=$root/spark-submit.sh PARASPARK_VENV=$venv
 export SPARK_CONF_DIR=${SPARK_CONF_DIR:-$root/conf}
 # In the C locale, which is cron's, Java garbles every path that is not ASCII.
 if [[ $(locale charmap 2>/dev/null) != UTF-8 ]]; then

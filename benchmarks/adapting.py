@@ -18,7 +18,7 @@ from paraspark.fitting.folds import FOLDS, Integers
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.validation import Fit
 from paraspark.fitting.voters import fit_wide_vote
-from paraspark.frozen.v2.cascade import Cascade
+from paraspark.legacy.v2.cascade import Cascade
 
 SIZES = (50, 200, 400, 1_000)
 SUGGESTED = 200

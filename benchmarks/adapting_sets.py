@@ -16,14 +16,15 @@ from paraspark.digests import digest_of_value
 from paraspark.fitting.folds import Integers
 from paraspark.fitting.validation import Fit
 from paraspark.fitting.voters import Truth
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.packing import unpack
-from paraspark.frozen.v2.cascade import Cascade
-from paraspark.frozen.v2.spelling import canonical
 from paraspark.home import home
-from paraspark.models.judged_alignment import JudgedAlignment
-from paraspark.models.model import BUILT_IN, load_model, save_model
-from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_MODEL
+from paraspark.legacy.folder import load_built_in, load_model, save_model
+from paraspark.legacy.judged_alignment import JudgedAlignment
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v2.cascade import Cascade
+from paraspark.model.folder import BUILT_IN, ModelFolder
+from paraspark.model.packing import unpack
+from paraspark.model.text.spelling import canonical
+from paraspark.options.models import CANDIDATE_SIMILARITY, STARTING_MODEL
 
 MOST_PAIRS = 2_000
 QUERIES = 5_000
@@ -98,19 +99,19 @@ def _features(pairs: pd.DataFrame, judged: bool) -> Features:
 
 
 def _start(without: str | None, judged: bool) -> Fit:
-    folder = BUILT_IN[DEFAULT_MODEL]
+    folder = BUILT_IN[STARTING_MODEL]
     if without:
         folder = home("builders") / f"without-{without}-{'judged' if judged else 'fast'}"
         if not (folder / "model.json").exists():
             _rebuild(without, judged, folder)
-    model = load_model(folder, folder.name)
+    model = load_model(ModelFolder.read(folder, folder.name))
     assert isinstance(model.vote, Cascade)
     cascade = model.vote if judged else replace(model.vote, judged=None, summary_width=0)
     return Fit(cascade, model.threshold)
 
 
 def _rebuild(without: str, judged: bool, folder: Path) -> None:
-    model, pairs = load_model(BUILT_IN[DEFAULT_MODEL], DEFAULT_MODEL), training_pairs()
+    model, pairs = load_built_in(STARTING_MODEL), training_pairs()
     whole = model.vote
     assert isinstance(whole, Cascade)
     kept = (pairs["source"] != without).to_numpy()

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from builders import corpora
 from builders.builtin1 import fit_builtin_vote, training_pairs
 from builders.features import features_of
-from paraspark.models.model import load_built_in
+from paraspark.legacy.folder import load_built_in
 
 NEGATIONS = {
     "ar": (r"^(?=[يت]\w{3})", "لا "),

@@ -14,12 +14,12 @@ from builders.broad_votes import fit_broad_vote, weights_of
 from builders.builtin2 import default_recipe
 from builders.features import features_of, judged_features
 from builders.stores import encoded, verdicts
-from paraspark.frozen.v1.packing import unpack
-from paraspark.frozen.v1.vote import Array
-from paraspark.frozen.v2.cascade import EVERY_PAIR, Cascade, has_verdict, without_judge
-from paraspark.frozen.v2.spelling import canonical, unmarked
-from paraspark.frozen.v2.verdicts import ENTAILMENT, log_odds, unpack_verdict
-from paraspark.models.model import load_built_in
+from paraspark.legacy.folder import load_built_in
+from paraspark.legacy.v1.vote import Array
+from paraspark.legacy.v2.cascade import EVERY_PAIR, Cascade, has_verdict, without_judge
+from paraspark.legacy.v2.verdicts import ENTAILMENT, log_odds, unpack_verdict
+from paraspark.model.packing import unpack
+from paraspark.model.text.spelling import canonical, unmarked
 from paraspark.options.models import EFFORTS
 
 COSINE_CUT = 0.8

@@ -94,14 +94,16 @@ def passages(folder: Path) -> None:
 
 
 def accuracy(folder: Path) -> None:
-    """Deletions across intents, on a sample of BANKING77"""
-    rows = corpora.table("banking77/train").sample(ROWS, random_state=0, ignore_index=True)
-    for choice in ("--model=builtin-1", "--effort=fast", "--effort=balanced"):
-        output = folder / f"sample-{choice.partition('=')[2]}"
-        mine(output, rows, "--label", "intent", choice)
-        metrics = read_json(output, "metrics")
-        del metrics["thresholds"]
-        print(f"  {choice}: {metrics}\n    {read_json(output)['texts']}")
+    """Deletions across intents, on samples of BANKING77 and ArBanking77"""
+    for name in ("banking77", "arbanking77"):
+        rows = corpora.table(f"{name}/train").sample(ROWS, random_state=0, ignore_index=True)
+        for effort in ("balanced", "fast"):
+            mine(
+                output := folder / f"{name}-{effort}", rows, "--label", "intent", "--effort", effort
+            )
+            metrics = read_json(output, "metrics")
+            del metrics["thresholds"]
+            print(f"  {name}, {effort}: {metrics}\n    {read_json(output)['texts']}")
 
 
 def week(folder: Path, effort: str = "balanced") -> None:

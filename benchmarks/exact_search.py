@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from paraspark.frozen.v1.packing import unpack
+from paraspark.model.packing import unpack
 from paraspark.search.grid import Matrix
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from benchmarks.peers import load_model, with_similarity
-from paraspark.judge.files import DEFAULT_REVISION
+from paraspark.model.network.files import DEFAULT_REVISION
 from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_JUDGE, SearchOptions
 
 

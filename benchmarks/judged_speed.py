@@ -13,20 +13,20 @@ from benchmarks.effort_speed import PAIR
 from benchmarks.measure import Measured, measure, read_json, run_job
 from benchmarks.parts import Parts, extrapolated
 from builders import corpora
-from paraspark.judge.files import prepare_judge
-from paraspark.options.models import DEFAULT_ENCODER
-from paraspark.vectors.encoder_files import prepare_encoder
+from paraspark.model.opening import open_scorer
+from paraspark.options.models import ModelOptions
+from paraspark.progress import Progress
 
 PAIRS = 5_000
 QUERIES = 10_000
 NEW_SHARE = 0.1
 HOUR = 3600
-# The judge is asked about it, so a run on it pays for all that a run has to load.
+# The network reads it, so a run on it pays for all that a run has to load.
 ONE_PAIR = pd.DataFrame([PAIR], columns=["text1", "text2"])
 
 
 class Bench(Parts):
-    NAMES = "one_pair", "score", "memory", "efforts", "mine"
+    NAMES = "one_pair", "score", "memory", "efforts", "mine", "builtin2"
 
     def __init__(self, folder: Path, options: argparse.Namespace) -> None:
         super().__init__(folder, options)
@@ -92,8 +92,17 @@ class Bench(Parts):
         print(f"  {self._size:,} pairs: CrossEncoder {theirs:.0f} s, {theirs / first:.2f}x")
         print(f"  second night / first: {second / first:.2f}")
 
+    def builtin2(self) -> None:
+        """score and mine by default, against the same with builtin-2"""
+        size = round(QUERIES * self._options.scale)
+        queries = corpora.table("banking77/train").sample(size, random_state=0)
+        for job, rows in (("score", self._pairs[: self._size]), ("mine", queries)):
+            ours = self._ours(job, source := self._save(rows)).seconds
+            earlier = self._ours(job, source, "--model=builtin-2").seconds
+            print(f"  {job}, {len(rows):,} rows: {ours / earlier:.2f} of builtin-2's time")
+
     def memory(self) -> None:
-        """A worker with the judge, on a tenth of those pairs and on all"""
+        """A worker with the network, on a tenth of those pairs and on all"""
         tenth = self._ours("score", self._save(self._pairs[: self._size // 10])).worker_mb
         whole = self._first_night.worker_mb
         print(f"  {tenth:,.0f} MB, and {whole:,.0f} MB: {whole / tenth:.2f}x")
@@ -146,8 +155,8 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="a share of the inputs")
     parser.add_argument("--peer-pairs", type=int, help="time CrossEncoder on only so many")
     options = parser.parse_args()
-    prepare_encoder(DEFAULT_ENCODER)  # Nobody's time includes a download or a conversion.
-    prepare_judge()
+    for model in (None, "builtin-2"):  # Nobody's time includes a download or a conversion.
+        open_scorer(ModelOptions(model=model), Progress())
     Bench.run(options)
 
 

@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from benchmarks.measure import measure, read_json, run_job
 from builders.corpora import data_folder
 from paraspark.cli import main as cli
-from paraspark.frozen.v1.normalise import words
+from paraspark.model.text.normalise import words
 from paraspark.runtime.session import job_session
 from paraspark.vectors.word2vec import train_word2vec
 

@@ -14,8 +14,8 @@ from benchmarks.exact_search import cached_vectors
 from builders import corpora
 from builders.features import features_of
 from builders.stores import encoded
-from paraspark.frozen.v1.packing import cosines, unpack
-from paraspark.models.model import load_built_in
+from paraspark.legacy.folder import load_built_in
+from paraspark.model.packing import cosines, unpack
 from paraspark.search.grid import Matrix
 
 

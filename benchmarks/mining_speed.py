@@ -16,9 +16,9 @@ from benchmarks.exact_search import cached_vectors, exact_pairs
 from benchmarks.measure import Measured, measure, read_json, run_job
 from benchmarks.mining_peers import CUT, NEIGHBOURS
 from builders import corpora
-from paraspark.frozen.v1.packing import pack
+from paraspark.model.encoder.files import prepare_encoder
+from paraspark.model.packing import pack
 from paraspark.options.models import DEFAULT_ENCODER
-from paraspark.vectors.encoder_files import prepare_encoder
 
 SEARCH = "--min-similarity", CUT, "--neighbours", NEIGHBOURS
 FIRST = "--model=builtin-1"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paraspark.model.encoder.files import DEFAULT_REVISION
 from paraspark.options.models import DEFAULT_ENCODER
-from paraspark.vectors.encoder_files import DEFAULT_REVISION
 
 
 def load_model() -> Any:

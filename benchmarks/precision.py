@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 
 from builders import corpora
 from builders.stores import encoded
-from paraspark.frozen.v1.packing import cosines, unpack
+from paraspark.model.packing import cosines, unpack
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ import pandas as pd
 from benchmarks.measure import Measured, measure, read_json, run_job
 from benchmarks.parts import Parts, extrapolated
 from builders import corpora
+from paraspark.model.encoder.files import prepare_encoder
 from paraspark.options.models import DEFAULT_ENCODER
-from paraspark.vectors.encoder_files import prepare_encoder
 
 BARE = "--no-classifier"
 PEERS = {

@@ -9,8 +9,8 @@ from builders import corpora
 from builders.features import folds_of, judged_features
 from paraspark.fitting.folds import FOLDS
 from paraspark.fitting.validation import voter_results
-from paraspark.frozen.v2.cascade import Cascade
-from paraspark.models.judged_alignment import JudgedAlignment
+from paraspark.legacy.judged_alignment import JudgedAlignment
+from paraspark.legacy.v2.cascade import Cascade
 from paraspark.options.models import NO_START, TrainingOptions
 from paraspark.pipelines.training.method import default_method
 from paraspark.progress import Progress

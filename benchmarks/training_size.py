@@ -8,9 +8,9 @@ import pandas as pd
 
 from benchmarks.measure import ROOT, measure, read_json
 from builders import corpora
+from paraspark.model.encoder.files import prepare_encoder
 from paraspark.options.models import DEFAULT_ENCODER
 from paraspark.pipelines.training.method import MAX_PAIRS
-from paraspark.vectors.encoder_files import prepare_encoder
 
 RELEASE = "cc52a66"
 

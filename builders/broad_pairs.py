@@ -9,7 +9,7 @@ import pandas as pd
 from builders import corpora
 from builders.contrast_pairs import contrast_pairs
 from builders.stores import encoded
-from paraspark.frozen.v1.packing import unpack
+from paraspark.model.packing import unpack
 
 TRIPLES = Path(__file__).parent / "triples"
 GRADED = Path(__file__).parent / "graded"

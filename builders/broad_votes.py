@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from paraspark.fitting.voters import LEAST_SPREAD, Truth, layers_of, unscaled_voter
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Array, Vote, Voter
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Array, Vote, Voter
 
 # Each set's share of the training weight, half of it for each label.
 SHARES = {

@@ -16,10 +16,10 @@ from builders.features import VERSION_1, features_of, folds_of
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.validation import Learner, NestedFits
 from paraspark.fitting.voters import Truth, fit_wide_vote
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Vote, Voter
-from paraspark.models.model import Model, save_model
-from paraspark.vectors.encoder_files import DEFAULT_ENCODER, prepare_encoder
+from paraspark.legacy.folder import Model, save_model
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Vote, Voter
+from paraspark.model.encoder.files import DEFAULT_ENCODER, prepare_encoder
 
 # Most of PAR-MEX's 6,100 other pairs are easy, and would outweigh every other set.
 PARMEX_NEGATIVES = 2_000

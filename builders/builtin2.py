@@ -19,15 +19,16 @@ from builders.features import judged_features
 from builders.mined_sample import ROWS, MinedSample
 from paraspark.fitting.cascades import GATE
 from paraspark.fitting.folds import FOLDS
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Array, Vote, logistic
-from paraspark.frozen.v2.cascade import Cascade, has_verdict, without_judge
-from paraspark.frozen.v2.examination import RULES
-from paraspark.judge.files import prepare_judge
-from paraspark.models.judged_alignment import JudgedAlignment
-from paraspark.models.model import Model, save_model
-from paraspark.models.scorer import Scorer
-from paraspark.vectors.encoder_files import DEFAULT_ENCODER, prepare_encoder
+from paraspark.legacy.folder import Model, save_model
+from paraspark.legacy.judged_alignment import JudgedAlignment
+from paraspark.legacy.scorer import VoteScorer
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Array, Vote, logistic
+from paraspark.legacy.v2.cascade import Cascade, has_verdict, without_judge
+from paraspark.legacy.v2.examination import RULES
+from paraspark.model.encoder.files import DEFAULT_ENCODER, prepare_encoder
+from paraspark.model.network.files import prepare_network
+from paraspark.model.scorer import Scorer
 
 # A little under even odds: people label loose paraphrases more kindly than the triples do.
 THRESHOLD = 0.45
@@ -38,7 +39,7 @@ MINING_CUTS = np.arange(500, 1000) / 1000
 
 
 def default_recipe() -> JudgedAlignment:
-    return JudgedAlignment(judge=prepare_judge().describe())
+    return JudgedAlignment(judge=prepare_network().describe())
 
 
 def fit_cascade(pairs: pd.DataFrame, features: Features, summary_width: int) -> Cascade:
@@ -91,7 +92,7 @@ def build(folder: Path) -> None:
     print(pairs.groupby("source")["label"].agg(["size", "mean"]))
     width = recipe.featurizer(Path).summary_width
     cascade = fit_cascade(pairs, judged_features(pairs, recipe), width)
-    cuts = mining_cuts(cascade, Scorer.of(encoder, recipe), recipe)
+    cuts = mining_cuts(cascade, VoteScorer.of(encoder, recipe), recipe)
     # Both labels have the same weight.
     about = {"pairs": len(pairs), "positive_share": 0.5, "seed": 0}
     made_with = recipe.name, recipe.options, encoder.describe(), recipe.features

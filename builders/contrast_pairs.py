@@ -13,7 +13,7 @@ from itertools import combinations
 import pandas as pd
 
 from builders import corpora
-from paraspark.frozen.v1 import normalise
+from paraspark.model.text import normalise
 
 words = cache(normalise.words)
 Pair = tuple[str, str]

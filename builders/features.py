@@ -7,21 +7,21 @@ import pandas as pd
 
 from builders.stores import verdicts, with_vectors
 from paraspark.fitting.folds import Integers, make_folds
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.normalise import fold
-from paraspark.frozen.v2.examination import RULES
-from paraspark.frozen.v2.spelling import canonical
-from paraspark.models.judged_alignment import JudgedAlignment
-from paraspark.models.recipe import Recipe
-from paraspark.models.scorer import Scorer
-from paraspark.models.word_alignment import WordAlignment
-from paraspark.vectors.encoder_files import DEFAULT_ENCODER, prepare_encoder
+from paraspark.legacy.judged_alignment import JudgedAlignment
+from paraspark.legacy.recipe import Recipe
+from paraspark.legacy.scorer import VoteScorer
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v2.examination import RULES
+from paraspark.legacy.word_alignment import WordAlignment
+from paraspark.model.encoder.files import DEFAULT_ENCODER, prepare_encoder
+from paraspark.model.text.normalise import fold
+from paraspark.model.text.spelling import canonical
 
 VERSION_1 = WordAlignment()
 
 
 def features_of(pairs: pd.DataFrame, recipe: Recipe = VERSION_1) -> Features:
-    scorer = Scorer.of(prepare_encoder(DEFAULT_ENCODER), recipe)
+    scorer = VoteScorer.of(prepare_encoder(DEFAULT_ENCODER), recipe)
     texts = pairs[["text1", "text2"]].map(scorer.rewrite or str)
     return recipe.featurizer(scorer.lexicon)(with_vectors(texts), {})
 
@@ -35,7 +35,7 @@ def judged_features(
     pairs: pd.DataFrame, recipe: JudgedAlignment, *, asked: Iterable[bool] | None = None
 ) -> Features:
     """With a verdict on the pairs that are `asked` about, or else on all that no rule settles."""
-    featurizer = recipe.featurizer(Scorer.of(prepare_encoder(DEFAULT_ENCODER), recipe).lexicon)
+    featurizer = recipe.featurizer(VoteScorer.of(prepare_encoder(DEFAULT_ENCODER), recipe).lexicon)
     described = with_vectors(pairs[["text1", "text2"]].map(canonical)).reset_index(drop=True)
     examined = featurizer.examine(described)
     is_open = [not (pair.same or any(map(pair.named.get, RULES))) for pair in examined]

@@ -1,15 +1,15 @@
 """mine's steps on a few thousand queries with intents, without Spark, for any cut at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from builders.stores import encoded
-from paraspark.frozen.v1.packing import unpack
-from paraspark.models.scorer import Scorer
+from paraspark.model.packing import unpack
+from paraspark.model.scorer import Scorer
 from paraspark.options.models import CANDIDATE_SIMILARITY, SearchOptions
-from paraspark.search.groups import representatives
+from paraspark.search.groups import CLOSEST, representatives
 
 ROWS = 3_000
 
@@ -27,10 +27,11 @@ class MinedSample:
     def of(cls, queries: pd.DataFrame, scorer: Scorer) -> "MinedSample":
         queries = queries.sample(ROWS, random_state=0).reset_index(drop=True)
         texts = queries["text"].map(scorer.rewrite or str)
-        copies = queries.index.to_series().groupby(texts.map(scorer.spelling.identity or str))
+        copies = queries.index.to_series().groupby(texts.map(scorer.reading.identity or str))
         firsts = copies.transform("min").to_numpy()
         rows = np.unique(firsts)
-        vectors = unpack(encoded(texts)["vector"][texts[rows]])
+        read = texts[rows].map(scorer.reading.encoded or str)
+        vectors = unpack(encoded(read)["vector"][read])
         cosines = vectors @ vectors.T - 2 * np.eye(len(rows))
         best = np.argsort(-cosines, axis=1)[:, : SearchOptions().neighbours]
         ends = np.column_stack([np.repeat(range(len(rows)), best.shape[1]), best.ravel()])
@@ -48,6 +49,13 @@ class MinedSample:
             firsts,
             pd.DataFrame(pairs | {"similarity": cosines[*ends.T]}),
         )
+
+    def few_best(self) -> "MinedSample":
+        """With only the candidates that `mine` has a network decide."""
+        by_row = self.candidates.sort_values("first").groupby("second")
+        closeness = by_row["similarity"].rank(method="first", ascending=False)
+        chosen = (closeness <= CLOSEST) | (by_row.cumcount() == 0)
+        return replace(self, candidates=self.candidates[chosen.sort_index()])
 
     def deletions(self, is_match: np.ndarray) -> tuple[int, int]:
         """The rows that are deleted, and those of them whose representative has another intent."""

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from paraspark.frozen.v1.packing import pack
 from paraspark.home import home
-from paraspark.judge.files import prepare_judge
-from paraspark.judge.network import load_network
-from paraspark.vectors.encoder import load_encoder
-from paraspark.vectors.encoder_files import DEFAULT_ENCODER, prepare_encoder
+from paraspark.model.encoder.files import DEFAULT_ENCODER, prepare_encoder
+from paraspark.model.encoder.runtime import load_encoder
+from paraspark.model.network.files import NetworkFiles, prepare_network
+from paraspark.model.network.runtime import load_network
+from paraspark.model.packing import pack
 
 TEXTS_PER_TASK = 1_000
 QUESTIONS_PER_TASK = 50
@@ -40,9 +40,9 @@ def with_vectors(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.join(known.add_suffix("1"), on="text1").join(known.add_suffix("2"), on="text2")
 
 
-def verdicts(questions: Sequence[str]) -> list[bytes]:
-    """The default judge's verdict on each."""
-    judge = prepare_judge()
+def verdicts(questions: Sequence[str], network: NetworkFiles | None = None) -> list[bytes]:
+    """A network's outputs for each pair of lines. Without one, the default judge's."""
+    judge = network or prepare_network()
     results = _stored(judge.key, questions, partial(_judge, judge.folder), QUESTIONS_PER_TASK)
     return [results[question] for question in questions]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from babel import Locale
 from pint import UnitRegistry
 
-from paraspark.frozen.v2.spelling import canonical, unmarked
+from paraspark.model.text.spelling import canonical, unmarked
 
 LOCALES = [Locale.parse(name) for name in ("en", "en_GB", "es", "es_MX", "ar", "ar_SY", "ar_MA")]
 METRIC = {

@@ -1,5 +1,6 @@
 """paraspark: Spark jobs that decide which texts say the same thing."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
         score,
         train,
     )
+
+# Both libraries report on their use unless told so before they load. Every process that works for
+# paraspark comes through here first, a Spark worker too.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __version__ = "0.1.0"
 __all__ = [

@@ -1,10 +1,12 @@
 """On the driver: fetching a model from the Hugging Face hub, and converting it once."""
 
+import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
+from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
 from subprocess import PIPE
@@ -20,13 +22,15 @@ from paraspark.stopping import Phase, on_stop
 # A converter writes this file, so a folder that has it is whole.
 MANIFEST = "paraspark.json"
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.ot", "*.msgpack"]
+LAUNCHER = "PARASPARK_LAUNCHER"  # spark-submit.sh puts its own path in this variable.
 UNSUITABLE = 2  # A converter's exit status, after it has printed the reason.
 
 
 def download(repository: str, revision: str | None, *, role: str) -> Path:
     """The folder of a snapshot, named by its commit. `role` is "encoder" or "judge"."""
-    from huggingface_hub import snapshot_download  # Slow to import.
+    from huggingface_hub import constants, snapshot_download  # Slow to import.
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # The caller may have imported it before paraspark.
     try:
         # Several processes that fill a cold cache at once can hang.
         with FileLock(home(f"{role}s") / f"{digest_of_value(repository)[:16]}.lock"):
@@ -48,19 +52,27 @@ def download(repository: str, revision: str | None, *, role: str) -> Path:
 
 
 def convert_once(
-    name: str, source: Callable[[], Path], target: Path, *, converter: str, kind: str
+    name: str,
+    source: Callable[[], Path],
+    target: Path,
+    *more: Path,
+    converter: str,
+    kind: str,
+    needs_torch: bool,
 ) -> Path:
     """Run the module `converter`, unless `target` is there. It gets a process of its own, so that
-    the driver is rid of torch's memory afterwards. `kind` says what the model should have been."""
+    the driver is rid of its memory afterwards, and these paths: the source, a target, and `more`.
+    `kind` says what the model should have been."""
     with FileLock(f"{target}.lock"):
         if (target / MANIFEST).exists():
             return target
-        require_torch(name)
+        if needs_torch:
+            require_torch(name)
         note(f"Fetching {name} and converting it to int8. This is done once.")
         draft = target.with_name(f"{target.name}.draft")
         for leftover in (draft, target):
             shutil.rmtree(leftover, ignore_errors=True)
-        command = [sys.executable, "-m", converter, str(source()), str(draft)]
+        command = [sys.executable, "-m", converter, *map(str, (source(), draft, *more))]
         with (
             subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True) as process,
             on_stop(process.kill, Phase.HALT),
@@ -75,8 +87,12 @@ def convert_once(
 
 
 def require_torch(name: str) -> None:
+    """Under the launcher, which owns its environment, what is missing is installed."""
+    if find_spec("sentence_transformers") is None and (launcher := os.environ.get(LAUNCHER)):
+        if subprocess.run([launcher, "--setup", "torch"]).returncode:
+            raise UserError(f"{name} needs torch, which could not be installed.")
+        invalidate_caches()
     if find_spec("sentence_transformers") is None:
         raise UserError(
-            f"{name} needs: pip install sentence-transformers. To do without, give --models a "
-            "folder that `paraspark fetch` has filled."
+            f'{name} needs torch and sentence-transformers: pip install "paraspark[torch]".'
         )

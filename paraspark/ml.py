@@ -11,7 +11,7 @@ from paraspark.api import on_spark
 from paraspark.api.arguments import OPTIONS, grouped
 from paraspark.errors import UserError
 from paraspark.options.files import PairColumns
-from paraspark.options.models import DEFAULT_MODEL, ModelOptions, WorkOptions
+from paraspark.options.models import DEFAULT_MODEL, FAST, FAST_MODEL, ModelOptions, WorkOptions
 
 FORMAT_VERSION = 1
 
@@ -60,14 +60,26 @@ class ParaphraseScorer(
             else:
                 self._set(**{name: value})
         self._set(options=more)
+        if self._is_fast_by_default():
+            self._setDefault(model=FAST_MODEL)
         self._groups()  # A mistake shows now.
         return self
+
+    def _is_fast_by_default(self) -> bool:
+        is_fast = self.isSet(self.effort) and self.getOrDefault(self.effort) == FAST
+        return (
+            is_fast
+            and not self.isSet(self.model)
+            and self.getOrDefault(self.model) == DEFAULT_MODEL
+        )
 
     def _groups(self) -> list[Any]:
         values = {param.name: value for param, value in self.extractParamMap().items()}
         if values.pop("format_version") > FORMAT_VERSION:
             raise UserError("This stage was saved by a newer paraspark. Upgrade this one.")
-        if values.get("no_classifier") and not self.isSet(self.model):
+        if self._is_fast_by_default() or (
+            values.get("no_classifier") and not self.isSet(self.model)
+        ):
             del values["model"]
         more = values.pop("options") | {
             name: values.pop(name) for name in OPTIONS if name in values

@@ -26,9 +26,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         folder = item.path.parent.name
         item.add_marker(pytest.mark.xdist_group("servers" if folder in SERVERS else item.path.stem))
-        if {"spark", "encoder", "judge"} & set(item.fixturenames) or item.get_closest_marker(
-            "slow"
-        ):
+        if {"spark", "encoder", "judge", "network"} & set(
+            item.fixturenames
+        ) or item.get_closest_marker("slow"):
             item.add_marker("spark")
 
 
@@ -95,8 +95,8 @@ def data():
 @pytest.fixture(scope="session")
 def encoder():
     from paraspark.errors import UserError
+    from paraspark.model.encoder.files import prepare_encoder
     from paraspark.options.models import DEFAULT_ENCODER
-    from paraspark.vectors.encoder_files import prepare_encoder
 
     try:
         return prepare_encoder(DEFAULT_ENCODER)
@@ -107,16 +107,29 @@ def encoder():
 @pytest.fixture(scope="session")
 def judge():
     from paraspark.errors import UserError
-    from paraspark.judge.files import prepare_judge
+    from paraspark.model.network.files import prepare_network
 
     try:
-        return prepare_judge()
+        return prepare_network()
     except UserError as error:
         require(False, f"needs the default judge: {error}")
 
 
 @pytest.fixture(scope="session")
-def fetched(encoder, judge, tmp_path_factory):
+def network(encoder):
+    """builtin-3's."""
+    from paraspark.errors import UserError
+    from paraspark.model.folder import BUILT_IN, WEIGHTS
+    from paraspark.model.network.files import prepare_network
+
+    try:
+        return prepare_network(changes=BUILT_IN["builtin-3"] / WEIGHTS)
+    except UserError as error:
+        require(False, f"needs the default network: {error}")
+
+
+@pytest.fixture(scope="session")
+def fetched(encoder, judge, network, tmp_path_factory):
     from paraspark.cli.main import run_job
 
     folder = tmp_path_factory.mktemp("fetched")

@@ -7,7 +7,7 @@ import pytest
 from builders import reference
 from paraspark.fitting.assessment import Assessment
 from paraspark.formats.suggestions import Suggestion
-from paraspark.models.scorer import result_columns
+from paraspark.model.scorer import result_columns
 from paraspark.options.values import flag, options_of
 from paraspark.pipelines import mine
 from paraspark.pipelines.mining.passages import OFFSETS

@@ -13,7 +13,7 @@ import paraspark
 from paraspark.api import OPTIONS
 from paraspark.cli.main import JOBS
 from paraspark.digests import digest_of_folder
-from paraspark.models.opening import open_scorer
+from paraspark.model.opening import open_scorer
 from paraspark.options.models import ModelOptions
 from paraspark.options.values import build, options_of
 from paraspark.progress import Progress
@@ -28,12 +28,20 @@ MODELS = {
     "train": {"model": RELEASE / "../format-1/train"},
     "spanish_voting": {"model": RELEASE / "../format-1/spanish_voting"},
 }
-FROZEN = {"v1": "b72bd1470d3d5919", "v2": "871f6f1f2445e9f2", "corrected1": "c9ccdc7df20a282c"}
+# All that stored models compute with. Such code may move, but not change.
+FROZEN = {
+    "legacy/v1": "@legacy/v1",
+    "legacy/v2": "@legacy/v2",
+    "legacy/corrected1": "@legacy/corrected1",
+    "model/text": "@model/text",
+    "model/facts": "@model/facts",
+    "model/format4": "@model/format4",
+}
 
 
-@pytest.mark.parametrize("version", FROZEN)
-def test_a_frozen_version_is_never_edited(version):
-    assert digest_of_folder(ROOT / "paraspark/frozen" / version)[:16] == FROZEN[version]
+@pytest.mark.parametrize("folder", FROZEN)
+def test_what_stored_models_compute_is_never_edited(folder):
+    assert digest_of_folder(ROOT / "paraspark" / folder)[:16] == FROZEN[folder]
 
 
 def assert_golden(results, name):
@@ -53,11 +61,11 @@ def released_vectors(monkeypatch):
     stored = pd.concat(map(pd.read_parquet, RELEASE.glob("cache/embeddings/*/*/*/*.parquet")))
     stored = {row.key: row for row in stored.itertuples()}
 
-    def encode(texts, encoder, threads):
+    def encode(scorer, texts):
         rows = [stored[hashlib.sha256(text.encode()).digest()[:16]] for text in texts]
         return [row.vector for row in rows], [row.truncated for row in rows]
 
-    monkeypatch.setattr("paraspark.models.describing.encode", encode)
+    monkeypatch.setattr("paraspark.model.scorer.Scorer.encode", encode)
 
 
 @pytest.mark.usefixtures("encoder", "apertium", "released_vectors")
@@ -156,7 +164,7 @@ def test_an_output_that_the_release_finished_is_skipped(job, spark, tmp_path, na
 def test_a_changed_default_model_is_noticed(job, tmp_path, monkeypatch):
     command = "score", "--input", RELEASE / "small.csv", "--output", tmp_path, "--skip-finished"
     job(*command, "--model=builtin-1")
-    monkeypatch.setattr("paraspark.runs.model_files.DEFAULT_MODEL", "builtin-1")
+    monkeypatch.setattr("paraspark.options.models.DEFAULT_MODEL", "builtin-1")
     assert "finished already" in job(*command)
-    monkeypatch.setattr("paraspark.runs.model_files.DEFAULT_MODEL", "builtin-9")
+    monkeypatch.setattr("paraspark.options.models.DEFAULT_MODEL", "builtin-9")
     assert "other input or settings" in job(*command, status=2)

@@ -36,7 +36,9 @@ def test_failed_install_is_resumed_and_a_finished_one_is_not_repeated(tmp_path):
     venv = tmp_path / "venv"
     half_written = venv / "lib/python3.11/site-packages/numpy-2.dist-info"
     half_written.mkdir(parents=True)
-    pip = f'[ "$3" != install ] || {{ echo call >> {tmp_path}/calls; [ -e {tmp_path}/online ]; }}'
+    pip = (
+        f'[ "$3" != install ] || {{ echo call $7 >> {tmp_path}/calls; [ -e {tmp_path}/online ]; }}'
+    )
     script(
         venv / "bin/python", f'[ "$1" != -P ] || echo "submitted $4 with $SPARK_CONF_DIR"\n{pip}'
     )
@@ -47,6 +49,13 @@ def test_failed_install_is_resumed_and_a_finished_one_is_not_repeated(tmp_path):
         said = run("./spark-submit.sh", "a.py", PARASPARK_VENV=str(venv))
     assert said.strip() == f"submitted a.py with {ROOT}/conf"
     assert (tmp_path / "calls").read_text().count("call") == 2
+    for _ in range(2):
+        run("./spark-submit.sh", "--setup", "torch", PARASPARK_VENV=str(venv))
+    calls = (tmp_path / "calls").read_text().splitlines()
+    assert [call.rpartition("[")[2] for call in calls[1:]] == [
+        "connect,delta]",
+        "connect,delta,torch]",
+    ]
 
 
 def test_the_launcher_on_a_mac(tmp_path):

@@ -6,6 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
+from paraspark.model.folder import BUILT_IN
 from tests.support import ROOT, record, table
 
 pytestmark = pytest.mark.usefixtures("encoder")
@@ -64,15 +65,35 @@ def test_a_cascade_and_its_verdicts_give_the_stored_results(job, tmp_path, model
         assert list(results[name].fillna("")) == list(expected[name].fillna(""))
 
 
-@pytest.mark.usefixtures("judge")
-def test_a_store_gives_its_rows_back_and_takes_more(job, tmp_path):
-    stored = shutil.copytree(ROOT / "tests/fixtures/store-1", tmp_path / "old")
+@pytest.mark.usefixtures("network")
+@pytest.mark.parametrize("model", ["builtin-3", BUILT_IN["builtin-3"]], ids=["name", "folder"])
+def test_format_4_and_its_verdicts_give_the_stored_results(job, tmp_path, model):
+    stored = shutil.copytree(ROOT / "tests/fixtures/format-4", tmp_path / "old")
+    assert record(BUILT_IN["builtin-3"], "model") == record(stored, "model")
+    job(
+        *("score", "--input", stored / "pairs.csv", "--cache", stored / "cache", "--explain"),
+        *("--model", model, "--output", stored / "new"),
+    )
+    texts = record(stored / "new")["texts"]
+    assert (texts["encoded"], texts["judged_pairs"]) == (0, 0)
+    expected = pd.read_parquet(stored / "results.parquet")
+    pd.testing.assert_frame_equal(table(stored / "new")[expected.columns], expected, atol=1e-5)
+
+
+@pytest.mark.usefixtures("judge", "network")
+@pytest.mark.parametrize(
+    ("store", "options"), [("store-1", []), ("store-1", ["--model=builtin-3"]), ("store-2", [])]
+)
+def test_a_store_gives_its_rows_back_and_takes_more(job, tmp_path, store, options):
+    stored = shutil.copytree(ROOT / "tests/fixtures" / store, tmp_path / "old")
     old = pd.read_csv(stored / "groups.csv")
     new = pd.DataFrame({"id": [100], "text": [f"Hello! {old.text[0]}"], "shop": ["north"]})
     pd.concat([old[new.columns], new]).to_parquet(tmp_path / "in.parquet", index=False)
     arguments = "--input", tmp_path / "in.parquet", "--store", stored / "store"
-    job("mine", *arguments, "--output", tmp_path / "new")
-    groups = table(tmp_path / "new", "groups")
+    job("mine", *arguments, *options, "--output", tmp_path / "new")
+    groups, facts = table(tmp_path / "new", "groups"), record(tmp_path / "new")
     assert list(groups.representative) == [*old.representative, 0]
     assert list(groups.probability[:-1]) == pytest.approx(list(old.probability), nan_ok=True)
-    assert record(tmp_path / "new")["texts"]["encoded"] == 1
+    is_first = (store, options) == ("store-1", [])
+    assert facts["models"]["classifier"]["name"] == ("builtin-2" if is_first else "builtin-3")
+    assert options or facts["texts"]["encoded"] == is_first

@@ -24,7 +24,7 @@ def label_in_the_browser(browser, output):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("encoder", "judge")
+@pytest.mark.usefixtures("encoder", "judge", "network")
 def test_the_tutorials_commands(job, browser, tmp_path, capsys):
     printed, kept = [], []
     for line in re.findall(r"^paraspark (.*)", TUTORIAL, re.MULTILINE):

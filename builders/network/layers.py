@@ -1,7 +1,7 @@
 """mDeBERTa in torch, with a low-rank change to its upper layers and a new head.
 
 The weights that never change are multiplied in 8 bits, forwards and backwards, which halves the
-time on a CPU. `paraspark.model.graph` explains the rotation that makes 8 bits safe.
+time on a CPU. `paraspark.model.network.graph` explains the rotation that makes 8 bits safe.
 """
 
 import math
@@ -108,7 +108,9 @@ class Layer(nn.Module):
             self.down[name] = torch.randn(RANK, inputs) / math.sqrt(inputs)
             self.up[name] = torch.zeros(outputs, RANK)
         # The positions are projected by the unchanged weights.
-        projected = functional.linear(positions, self._linear["qkv"].weight, self._linear["qkv"].bias)
+        projected = functional.linear(
+            positions, self._linear["qkv"].weight, self._linear["qkv"].bias
+        )
         self._positions = projected.view(len(positions), 3, HEADS, -1).permute(1, 2, 3, 0)[:2]
 
     def _times(self, name: str, values: Tensor) -> Tensor:

@@ -69,5 +69,5 @@ def _mistyped(text: str, chance: random.Random) -> str:
         return text
     word = chance.choice(words)
     place = chance.randrange(word.start() + 1, word.end() - 1)
-    a, b = text[place : place + 2]
+    a, b = text[place], text[place + 1]
     return text[:place] + chance.choice([b, b + a, a + a + b]) + text[place + 2 :]

@@ -21,7 +21,7 @@ TARGETS = ["same", "same_intent", "first_entails", "second_entails", "contradict
 WRITTEN = Path(__file__).parent.parent / "written"
 # Of the pairs that are drawn.
 SHARES = {
-    **{"written": 27, "hard": 8, "joined": 2.5, "families": 7, "triples": 6, "graded": 1.4},
+    **{"written": 22, "hard": 16, "joined": 2.5, "families": 7, "triples": 6, "graded": 1.4},
     **{"paws": 5, "ans": 2.5, "parmex": 1.5, "contrast": 3, "reworded": 3.5, "translated": 7},
     **{"intents": 13, "paraphrases": 7, "inference": 7},
 }
@@ -44,7 +44,9 @@ def labelled_pairs() -> pd.DataFrame:
     parts = [*written, *(_joined(own) for own in written if own["family"].iloc[0] == "written")]
     parts += [_families(), *_earlier_sets(), *_tatoeba(), *_open_pairs(), *_intents()]
     pairs = pd.concat(parts, ignore_index=True)
-    pairs = pairs[(pairs["text1"] != pairs["text2"]) & (pairs[["text1", "text2"]] != "").all(axis=1)]
+    pairs = pairs[
+        (pairs["text1"] != pairs["text2"]) & (pairs[["text1", "text2"]] != "").all(axis=1)
+    ]
     return pairs.drop_duplicates(["text1", "text2"], ignore_index=True)
 
 
@@ -55,7 +57,9 @@ def _pairs(
     certain, each follows from the other."""
     pairs = pd.DataFrame({"text1": list(first), "text2": list(second)})
     for name in TARGETS:
-        pairs[name] = np.asarray((targets | {"same": same}).get(name, np.nan), float) + 0 * pairs.index
+        pairs[name] = (
+            np.asarray((targets | {"same": same}).get(name, np.nan), float) + 0 * pairs.index
+        )
     pairs.loc[pairs["same"] > 0.5, ["same_intent", "contradiction"]] = [1, 0]
     pairs.loc[pairs["same"] > 0.96, ["first_entails", "second_entails"]] = 1
     return pairs.assign(source=source, family=family)
@@ -69,7 +73,9 @@ def _near_misses(source: str, family: str, rows: pd.DataFrame) -> pd.DataFrame:
         same_intent=np.where(kind.isin(DETAILS), np.nan, 0),
         first_entails=np.where(kind == "added", 0, follows),
         second_entails=np.where(kind == "added", 1, follows),
-        contradiction=np.select([kind.isin(OPPOSED), kind.isin(["added", "question", "topic"])], [1, 0], np.nan),
+        contradiction=np.select(
+            [kind.isin(OPPOSED), kind.isin(["added", "question", "topic"])], [1, 0], np.nan
+        ),
     )
 
 
@@ -208,7 +214,10 @@ def _nearest_in_wording(source: str, rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.sample(min(len(rows), 4_000), random_state=0)
     search = NearestNeighbors(n_neighbors=NEIGHBOURS, metric="cosine")
     distances, others = search.fit(TfidfVectorizer().fit_transform(rows["text"])).kneighbors()
-    first, second = rows.iloc[np.repeat(np.arange(len(rows)), NEIGHBOURS)], rows.iloc[others.ravel()]
+    first, second = (
+        rows.iloc[np.repeat(np.arange(len(rows)), NEIGHBOURS)],
+        rows.iloc[others.ravel()],
+    )
     alike = first["group"].to_numpy() == second["group"].to_numpy()
     same = np.where(alike, np.nan, 0)
     pairs = _pairs(source, "intents", first["text"], second["text"], same, same_intent=alike)

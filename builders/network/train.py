@@ -1,6 +1,6 @@
 """Trains builtin-3's network further: python -m builders.network.train WORK [--pairs N]
 
-It starts from the changes that the package ships, and writes WORK/network.npz to take their place.
+It starts from the changes that the package ships, and writes WORK/network.npz for builtin3.py.
 A call that is cut short goes on from WORK. The pairs are read anew by each call.
 """
 
@@ -24,12 +24,13 @@ from benchmarks import held_out
 from builders.network.layers import Network
 from builders.network.noise import with_noise
 from builders.network.pairs import SHARES, TARGETS, labelled_pairs
-from paraspark.frozen.v2.spelling import canonical
 from paraspark.hub import download
-from paraspark.judge.files import DEFAULT_REVISION
+from paraspark.model.folder import BUILT_IN, WEIGHTS
+from paraspark.model.network.files import DEFAULT_REVISION
+from paraspark.model.text.spelling import canonical
 from paraspark.options.models import DEFAULT_JUDGE
 
-SHIPPED = Path("/tmp/start-changes.npz")
+SHIPPED = BUILT_IN["builtin-3"] / WEIGHTS
 LOSS_WEIGHTS = torch.tensor([1, 0.6, 0.25, 0.25, 0.25])  # Of `TARGETS`.
 RATE, WARM_UP, ROUND, BATCH_TOKENS, THREADS = 4e-4, 1_500, 15_000, 900, 2
 # A long pair costs more, so it is drawn less. In characters, of both texts.

@@ -118,7 +118,8 @@ def embed(
 ) -> Any:
     """Add `embedding`: the encoder's unit vector for each text, or null if it can't be scored.
 
-    The cosine of two is `score`'s similarity. Spark gives Spark, and anything else pandas.
+    The cosine of two is `score`'s similarity with `no_classifier`. Spark gives Spark, and anything
+    else pandas.
     """
     named = {"text": text, "cache": cache}
     columns, embedding, work = grouped(

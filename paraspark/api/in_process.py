@@ -8,13 +8,13 @@ import pandas as pd
 from paraspark.api.frames import as_frame, header_of, texts_in, with_columns
 from paraspark.errors import UserError
 from paraspark.formats.columns import pair_columns, text_column
-from paraspark.models.encoder_choice import choose_encoder
-from paraspark.models.opening import open_scorer
-from paraspark.models.scorer import LATER_RESULTS, Scorer, result_columns
+from paraspark.model.encoder.choice import choose_encoder
+from paraspark.model.opening import open_scorer
+from paraspark.model.scorer import LATER_RESULTS, Scorer, result_columns
+from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, status_of
 from paraspark.options.files import PairColumns
 from paraspark.options.models import EncoderOptions, ModelOptions
 from paraspark.progress import Progress
-from paraspark.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, status_of
 
 UNSCORABLE = {EMPTY: "is empty", TOO_LONG: f"is past the limit of {MAX_CHARACTERS:,} characters"}
 
@@ -33,6 +33,7 @@ class Comparison:
     unmatched2: str | None
     relation: str | None
     decided_by: str | None
+    request_probability: float | None
 
 
 def compare_texts(text1: str, text2: str, scoring: ModelOptions) -> Comparison:
@@ -63,5 +64,5 @@ def score(
 
 def embed(frame: pd.DataFrame, text: str | None, embedding: EncoderOptions) -> pd.DataFrame:
     texts = texts_in(frame, text_column(header_of(frame), text))
-    vectors = Scorer.of(choose_encoder(embedding, Progress())).embed(texts)
+    vectors = Scorer(encoder=choose_encoder(embedding, Progress())).embed(texts)
     return with_columns(frame, pd.Series(vectors, dtype=object).to_frame("embedding"))

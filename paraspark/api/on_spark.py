@@ -11,8 +11,8 @@ from paraspark.api.spark_frames import as_pandas, as_table, beside, workspace
 from paraspark.errors import UserError
 from paraspark.formats.columns import pair_columns, text_column
 from paraspark.formats.header import Header, numbered
-from paraspark.models.encoder_choice import choose_encoder
-from paraspark.models.scorer import LATER_RESULTS, Scorer, result_columns
+from paraspark.model.encoder.choice import choose_encoder
+from paraspark.model.scorer import LATER_RESULTS, Scorer, result_columns
 from paraspark.options.files import LabelOptions, PairColumns
 from paraspark.options.jobs import MineOptions
 from paraspark.options.models import (
@@ -22,12 +22,11 @@ from paraspark.options.models import (
     WorkOptions,
 )
 from paraspark.pipelines import score as scoring_pipeline
-from paraspark.pipelines.describing import on_executors
 from paraspark.pipelines.mine import LATER_GROUP_COLUMNS, Miner
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import Progress
 from paraspark.runs.mine import mining_scorer, opened
-from paraspark.runs.model_files import MODEL_FOLDER, load_from, scorer_for, store_model
+from paraspark.runs.model_files import MODEL_FOLDER, local_model, scorer_for
 from paraspark.runtime.session import use_this_python
 from paraspark.runtime.storage import Storage, shown
 from paraspark.steps.pair_function import pair_function
@@ -76,7 +75,7 @@ def score_stream(
 def scoring_function(spark: SparkSession, scoring: ModelOptions, *, explain: bool) -> Any:
     use_this_python(spark)
     work = Workspace.open(spark, Progress(), cache=None, scratch=None)
-    on_executors(scorer := scorer_for(scoring, work.progress, work.storage), work)  # Its checks.
+    scorer = scorer_for(scoring, work.progress, work.storage)
     return pair_function(spark, scorer, result_columns(explain=explain))
 
 
@@ -86,7 +85,7 @@ def embed(
     with workspace(frame, "embed", options.cache) as work:
         table = as_table(frame, work)
         texts = table.text(text_column(table, text))
-        scorer = Scorer.of(choose_encoder(embedding, work.progress))
+        scorer = Scorer(encoder=choose_encoder(embedding, work.progress))
         rows = scoring_pipeline.with_embedding(table.rows, texts, scorer=scorer, work=work)
         return beside(frame, table, work.scratch.keep(rows), ["embedding"])
 
@@ -120,13 +119,14 @@ def train(
 ) -> tuple[Mapping[str, Any], Any]:
     from paraspark.pipelines.train import train  # scikit-learn is slow to import.
     from paraspark.pipelines.training.method import default_method
+    from paraspark.runs.train import store_model
 
     with workspace(frame, "train", options.cache) as work:
         storage = work.storage
         target = _model_target(output, storage, overwrite=overwrite) if output else None
         given = PairTable.of(as_table(frame, work), columns, labels, work.progress.warn)
         method = default_method(
-            asked, work.progress, partial(load_from, storage), seed=options.seed
+            asked, work.progress, partial(local_model, storage), seed=options.seed
         )
         training = train(given, method, seed=options.seed, work=work)
         pairs = training.pairs.select("row", *given.table.names, *training.columns)

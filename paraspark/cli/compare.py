@@ -20,8 +20,9 @@ def main(arguments: Sequence[str]) -> None:
     decisions = {True: "paraphrase", False: "not a paraphrase", None: None}
     lines = {
         "Decision": decisions[comparison.is_paraphrase],
-        "Probability": None if comparison.probability is None else f"{comparison.probability:.3f}",
-        "Similarity": f"{comparison.similarity:.3f}",
+        "Probability": _number(comparison.probability),
+        "Same request": _number(comparison.request_probability),
+        "Similarity": _number(comparison.similarity),
         "Relation": comparison.relation,
         "Decided by": comparison.decided_by,
         "Reasons": comparison.reasons,
@@ -31,3 +32,7 @@ def main(arguments: Sequence[str]) -> None:
     for title, value in lines.items():
         if value:
             print(f"{title:<13}{printable(value)}")
+
+
+def _number(value: float | None) -> str | None:
+    return None if value is None else f"{value:.3f}"

@@ -24,9 +24,8 @@ from paraspark.temporary import PREFIX
 
 DRIVER_ONLY = {
     *("gensim", "huggingface-hub", "jinja2", "matplotlib", "openpyxl", "pooch", "pyspark"),
-    *("onnx", "scikit-learn", "xopen"),
+    *("onnx", "safetensors", "scikit-learn", "xopen"),
 }
-WITH_TORCH = "sentence-transformers"
 # -S keeps the node's own packages out.
 STARTER = """#!/bin/sh
 export PYTHONPATH="$(cd "$(dirname "$0")/.." && pwd)/packages${{PYTHONPATH:+:$PYTHONPATH}}"
@@ -58,8 +57,8 @@ def packed_environment(*, torch: bool) -> Path:
 
 
 def needed_packages(*, torch: bool) -> dict[str, Distribution]:
-    left_out = DRIVER_ONLY if torch else {*DRIVER_ONLY, WITH_TORCH}
-    wanted = [r for r in _requirements(distribution("paraspark"), "") if r.name not in left_out]
+    every = _requirements(distribution("paraspark"), "torch" if torch else "")
+    wanted = [requirement for requirement in every if requirement.name not in DRIVER_ONLY]
     packages: dict[str, Distribution] = {}
     followed = set()
     while wanted:

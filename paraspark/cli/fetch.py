@@ -10,7 +10,7 @@ from paraspark.progress import Progress
 
 def main(arguments: Sequence[str]) -> None:
     command, (folder,) = parse_with_operands(FetchCommand, arguments, ("DIR",))
-    from paraspark.models.fetching import fetch  # Too slow to import for --help.
+    from paraspark.model.fetching import fetch  # Too slow to import for --help.
 
     filled = fetch(folder, command, Progress())
     print(f"Done. Jobs need no network with --models {pasted(str(filled))}")

@@ -11,6 +11,7 @@ from typing import NoReturn
 from paraspark.cli.main import JOBS
 from paraspark.cli.options import parse
 from paraspark.errors import UserError
+from paraspark.hub import require_torch
 from paraspark.java import without_notices
 from paraspark.options.values import values_of
 from paraspark.progress import log
@@ -46,6 +47,8 @@ def with_environment(arguments: Sequence[str], variables: Mapping[str, str]) -> 
     torch = _needs_torch(arguments[place:]) or variables.get("PARASPARK_SHIP_TORCH") == "1"
     from paraspark.cli.environment import packed_environment
 
+    if torch:
+        require_torch("This job")
     archive = f"{packed_environment(torch=torch).as_uri()}#{UNPACKED}"
     added = ["--archives", ",".join(filter(None, [told.get("spark.archives"), archive]))]
     added += ["--conf", f"spark.pyspark.python=./{UNPACKED}/bin/python"]

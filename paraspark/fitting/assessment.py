@@ -15,8 +15,8 @@ from paraspark.fitting.folds import FOLDS, Integers, check_classes
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.validation import Fit, Fitting, out_of_fold, platt_scaling
 from paraspark.fitting.voters import Truth
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Array, logistic, logit
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Array, logistic, logit
 
 COSINE, NEW = "cosine", "new model"
 RESAMPLES = 1_000

@@ -9,10 +9,10 @@ from paraspark.fitting.folds import FEWEST_IN_TRAINING, FOLDS, Integers
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.validation import Fit, Fitter, Learner, NestedFits
 from paraspark.fitting.voters import Truth
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v2.cascade import RULED_OUT, Cascade, has_verdict, without_judge
-from paraspark.frozen.v2.examination import RULES
-from paraspark.frozen.v2.pair_features import names_without_judge
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v2.cascade import RULED_OUT, Cascade, has_verdict, without_judge
+from paraspark.legacy.v2.examination import RULES
+from paraspark.legacy.v2.pair_features import names_without_judge
 from paraspark.options.models import FAST
 
 # Outside it, the features are so sure that the judge would hardly ever change the decision.

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from paraspark.fitting import corrections
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Array, Vote, logistic, logit
-from paraspark.frozen.v2.cascade import Cascade
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Array, Vote, logistic, logit
+from paraspark.legacy.v2.cascade import Cascade
 
 RANDOM_SHARE = 0.2
 SHORTLISTED = 5  # For each pair that is wanted.

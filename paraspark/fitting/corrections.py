@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 
 from paraspark.fitting.regression import likeliest
 from paraspark.fitting.voters import LEAST_SPREAD, Truth, unscaled_voter
-from paraspark.frozen.corrected1.vote import CorrectedVote
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Array, Vote, Voter
+from paraspark.legacy.corrected1.vote import CorrectedVote
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Array, Vote, Voter
 
 # The priors' standard deviations, in log-odds. A named feature is standardised first.
 SLOPE, SHIFT, NAMED, WIDE = 0.3, 0.7, 0.2, 0.15

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from paraspark.fitting.voters import Truth
-from paraspark.frozen.v1.vote import Array, logistic
+from paraspark.legacy.v1.vote import Array, logistic
 
 # The search ends once a step promises less than this share of the loss.
 TOLERANCE = 1e-4

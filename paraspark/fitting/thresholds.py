@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paraspark.fitting.voters import Truth
-from paraspark.frozen.v1.vote import Array
+from paraspark.legacy.v1.vote import Array
 
 
 @dataclass(frozen=True)

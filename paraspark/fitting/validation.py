@@ -16,10 +16,10 @@ from paraspark.fitting.corrections import cautious_scaling, corrected, rescaled
 from paraspark.fitting.folds import FOLDS, Integers
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.voters import Truth
-from paraspark.frozen.corrected1.vote import CorrectedVote
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Array, Vote, logistic
-from paraspark.frozen.v2.cascade import Cascade
+from paraspark.legacy.corrected1.vote import CorrectedVote
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Array, Vote, logistic
+from paraspark.legacy.v2.cascade import Cascade
 from paraspark.options.models import FAST
 
 EVEN_ODDS = 0.5

@@ -17,8 +17,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Array, Vote, Voter
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Array, Vote, Voter
 
 # Added to each feature's deviation, so that one that hardly varies in training is not blown up.
 LEAST_SPREAD = 0.05

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from paraspark.frozen.v1.normalise import clean
+from paraspark.model.text.normalise import clean
 
 TITLE, REPEATED_HEADER = "title", "repeated header"
 SHOWN_SKIPPED = 20

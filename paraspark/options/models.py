@@ -8,7 +8,9 @@ from paraspark.options.values import DefaultFloat, DefaultInt, option
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-DEFAULT_MODEL = "builtin-2"
+DEFAULT_MODEL = "builtin-3"
+FAST_MODEL = "builtin-2"  # The default at --effort fast, since it can do without a network.
+STARTING_MODEL = "builtin-2"  # What train adapts, and suggest chooses pairs for.
 NO_START = "none"
 FAST, BALANCED, THOROUGH = EFFORTS = ("fast", "balanced", "thorough")
 # mine's lowest similarity: for a classifier to judge, and for a match without one.
@@ -45,7 +47,7 @@ class EncoderOptions:
     )
     device: str = option("cpu", "where executors encode", choices=("cpu", "cuda"))
     models: str | None = option(
-        None, "take the encoder and the judge from this folder of `paraspark fetch`", "DIR"
+        None, "take the encoder and the network from this folder of `paraspark fetch`", "DIR"
     )
 
 
@@ -95,8 +97,8 @@ class TranslationOptions:
 class EffortOptions:
     effort: str | None = option(
         None,
-        "no judge; the judge where it could change the decision; or on every pair that no rule "
-        f"settles (default: {BALANCED})",
+        "no network; the network where it could change the decision; or on every pair "
+        f"(default: {BALANCED})",
         choices=EFFORTS,
     )
 
@@ -104,7 +106,10 @@ class EffortOptions:
 @dataclass(frozen=True)
 class ModelOptions(EffortOptions):
     model: str | None = option(
-        None, f"a built-in model, or a training job's folder (default: {DEFAULT_MODEL})", "NAME"
+        None,
+        f"a built-in model, or a training job's folder (default: {DEFAULT_MODEL}; for suggest "
+        f"and at --effort fast, {FAST_MODEL})",
+        "NAME",
     )
     threshold: float | None = option(
         None, "the probability from which a pair is a paraphrase (default: the model's)", **SHARE
@@ -113,6 +118,12 @@ class ModelOptions(EffortOptions):
     reading: ReadingOptions = ReadingOptions()
     embedding: EncoderOptions = EncoderOptions()
     translation: TranslationOptions = TranslationOptions()
+
+    @property
+    def model_name(self) -> str | None:
+        """The model that these options come to."""
+        default = FAST_MODEL if self.effort == FAST else DEFAULT_MODEL
+        return None if self.no_classifier else self.model or default
 
 
 @dataclass(frozen=True)
@@ -143,7 +154,7 @@ class TrainingOptions(EffortOptions):
     start_from: str | None = option(
         None,
         f"the model to adapt: a built-in one, a training job's folder, or {NO_START} (default: "
-        f"{DEFAULT_MODEL})",
+        f"{STARTING_MODEL})",
         "MODEL",
     )
     judge: str | None = option(

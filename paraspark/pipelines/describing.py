@@ -1,51 +1,27 @@
-"""What a recipe needs to know of each distinct text, worked out on executors."""
+"""What a model needs to know of each distinct text, worked out on executors."""
 
-from dataclasses import replace
-from functools import reduce
-from importlib.util import find_spec
 from typing import NotRequired, TypedDict
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.similarity_vector import ENGLISH, ORIGINAL, ROUND_TRIPS
-from paraspark.models.recipe import TextNeeds
-from paraspark.models.scorer import Scorer
+from paraspark.model.encoder.files import EncoderFiles
+from paraspark.model.scorer import Scorer
 from paraspark.pipelines.workspace import Workspace
-from paraspark.runtime.probing import require_on_executors
-from paraspark.runtime.shipping import ship_folder
 from paraspark.steps.deciding import EncodedTexts
 from paraspark.steps.embedding import embeddings_of
-from paraspark.steps.parsing import parsed
-from paraspark.steps.texts import balanced, key_of
-from paraspark.steps.translation import RoundTrips
-from paraspark.text.pipelines import NO_SPACY, Pipeline
-from paraspark.translation.apertium import Apertium
-from paraspark.translation.translator import Translator
-from paraspark.vectors.encoder_files import EncoderFiles
+from paraspark.steps.texts import key_of, rewritten
 
 
 class TextCounts(TypedDict):
-    """Of the `distinct` texts, so many were not in the cache. Likewise of the `doubted_pairs`."""
+    """Of the `distinct` texts, so many were not in the cache. Likewise of the `doubted_pairs`,
+    which are those that the network had to read."""
 
     distinct: int
     encoded: int
     translated: NotRequired[int]
     doubted_pairs: NotRequired[int]
     judged_pairs: NotRequired[int]
-
-
-def on_executors(scorer: Scorer, work: Workspace) -> Scorer:
-    """The scorer as executors will use it. Stops now if one of them lacks something."""
-    needs, encoder = scorer.needs, scorer.encoder
-    if isinstance(needs.translator, Apertium):
-        require_on_executors(work.spark, needs.translator.problem)
-    if needs.spanish or needs.english:
-        require_on_executors(work.spark, lambda: None if find_spec("spacy") else NO_SPACY)
-    if not needs.lexicon:
-        return scorer
-    key = encoder.key if scorer.lexicon() == encoder.folder else f"{encoder.key}-lexicon"
-    return replace(scorer, lexicon=ship_folder(work.spark, scorer.lexicon(), key=key).path)
 
 
 def encode(
@@ -58,69 +34,19 @@ def encode(
 
 
 def describe(texts: DataFrame, scorer: Scorer, work: Workspace) -> tuple[EncodedTexts, TextCounts]:
-    """Round trips are `via_en_` and `via_fr_`, and a kind of fact is `{variant}_{kind}_`."""
-    needs = scorer.needs
-    if not needs.kinds:
+    """What `Scorer.describe` gives, for each distinct `key` and `text`."""
+    if needs := scorer.text_analysis:
+        from paraspark.pipelines import round_trips  # Only these models load what it imports.
+
+        return round_trips.describe(texts, needs, scorer.encoder, work)
+    if not (spelling := scorer.reading.encoded):
         vectors, counts = encode(texts, scorer.encoder, work)
         return EncodedTexts(vectors), counts
-    facts, translated = texts.withColumnRenamed("text", f"{ORIGINAL}_"), None
-    if needs.translator:
-        facts, translated = _with_round_trips(facts, needs.translator, work)
-    spanish = _distinct(facts, [f"{variant}_" for variant in needs.variants])
-    encoded = spanish if "encoder" in needs.kinds else _distinct(facts, [f"{ORIGINAL}_"])
-    vectors, counts = encode(encoded, scorer.encoder, work)
-    if translated is not None:
-        counts["translated"] = translated
-    with work.progress.stage("parse"):
-        facts = _with_kinds(
-            facts.join(vectors, on="key", how="inner"), spanish, vectors, needs, work
-        )
-        return EncodedTexts(work.scratch.keep(facts.drop(f"{ORIGINAL}_", "english"))), counts
-
-
-def _with_round_trips(
-    texts: DataFrame, translator: Translator, work: Workspace
-) -> tuple[DataFrame, int]:
-    """Texts whose translation failed are left out. Also returns how many were asked for."""
-    trips = RoundTrips(translator, work.cache, checked=isinstance(translator, Apertium))
-    for variant, pivot in ROUND_TRIPS.items():
-        originals = texts.select("key", F.col(f"{ORIGINAL}_").alias("text"))
-        with work.progress.stage("translate", f"to {pivot} and back"):
-            legs = trips.through(originals, pivot)
-        english = [F.col("there").alias("english")] * (pivot == "en")
-        legs = legs.select("key", F.col("back").alias(f"{variant}_"), *english)
-        texts = work.scratch.keep(texts.join(legs, on="key", how="inner"))
-    return texts, trips.count
-
-
-def _with_kinds(
-    facts: DataFrame, spanish: DataFrame, vectors: DataFrame, needs: TextNeeds, work: Workspace
-) -> DataFrame:
-    known = [vectors.select("key", F.col("vector").alias("encoder"))] * ("encoder" in needs.kinds)
-    if needs.parsed_kinds:
-        known.append(_parse(spanish, needs.parsed_kinds, needs.spanish, work))
-    about = reduce(lambda a, b: a.join(b, on="key", how="inner"), known)
-    for variant in needs.variants:
-        facts = _with_facts(facts, f"{variant}_", about, prefix=variant)
-    if needs.english:
-        about = _parse(_distinct(facts, ["english"]), ["spacy"], needs.english, work)
-        facts = _with_facts(facts, "english", about, prefix=ENGLISH.removesuffix("_spacy"))
-    return facts
-
-
-def _distinct(facts: DataFrame, columns: list[str]) -> DataFrame:
-    texts = facts.select(F.explode(F.array(*columns)).alias("text")).distinct()
-    return texts.select(key_of(F.col("text")).alias("key"), "text")
-
-
-def _parse(
-    texts: DataFrame, kinds: list[str], pipeline: Pipeline | None, work: Workspace
-) -> DataFrame:
-    return work.scratch.keep(parsed(balanced(texts, texts.count()), kinds, pipeline))
-
-
-def _with_facts(facts: DataFrame, text: str, about: DataFrame, *, prefix: str) -> DataFrame:
-    """Add each column `x` of `about`, for the text in the column `text`, as `{prefix}_{x}_`."""
-    named = about.toDF(*("text_key" if c == "key" else f"{prefix}_{c}_" for c in about.columns))
-    keyed = facts.withColumn("text_key", key_of(F.col(text)))
-    return keyed.join(named, on="text_key", how="inner").drop("text_key")
+    # The cache knows a vector by what the encoder read, so that all models share it.
+    read = texts.select(
+        F.col("key").alias("owner"), rewritten(F.col("text"), spelling).alias("text")
+    )
+    read = work.scratch.keep(read.withColumn("key", key_of(F.col("text"))))
+    vectors, counts = encode(read.select("key", "text").distinct(), scorer.encoder, work)
+    owned = read.drop("text").join(vectors, on="key", how="inner").drop("key")
+    return EncodedTexts(owned.withColumnRenamed("owner", "key")), counts

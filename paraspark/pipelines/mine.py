@@ -6,13 +6,14 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.models.scorer import EXPLANATION, Scorer
+from paraspark.model.scorer import EXPLANATION, Scorer
+from paraspark.model.text.status import OK, TRANSLATION_FAILED
 from paraspark.options.jobs import MineOptions
-from paraspark.pipelines.describing import TextCounts, on_executors
+from paraspark.pipelines.describing import TextCounts
 from paraspark.pipelines.mining.against import against
 from paraspark.pipelines.mining.cuts import cuts
 from paraspark.pipelines.mining.findings import Findings
-from paraspark.pipelines.mining.matching import DECISION, Matcher, SearchSummary
+from paraspark.pipelines.mining.matching import Matcher, SearchSummary
 from paraspark.pipelines.mining.nightly import nightly
 from paraspark.pipelines.mining.passages import OFFSETS, by_passages
 from paraspark.pipelines.mining.sentences import LONGEST_DOCUMENT
@@ -20,11 +21,21 @@ from paraspark.pipelines.mining.within import within
 from paraspark.pipelines.workspace import Workspace
 from paraspark.search.deletions import Cut
 from paraspark.steps.corpus import Corpus, Folding
+from paraspark.steps.shipped_model import on_executors
 from paraspark.store.folder import Store
 from paraspark.tables.corpus import CorpusTable
-from paraspark.text.status import OK, TRANSLATION_FAILED
 
-PAIR_COLUMNS = ("id1", "id2", "text1", "text2", "similarity", *DECISION)
+PAIR_COLUMNS = (
+    "id1",
+    "id2",
+    "text1",
+    "text2",
+    "similarity",
+    "probability",
+    "is_paraphrase",
+    "relation",
+    "decided_by",
+)
 GROUP_COLUMNS = ("representative", "is_representative", "status")
 # An input column of such a name keeps it, and the result gives way.
 LATER_GROUP_COLUMNS = ("group_size", "truncated", "similarity", "probability", "matched_share")
@@ -65,7 +76,7 @@ class Miner:
         work: Workspace,
     ) -> None:
         self._given, self._asked, self._work = given, asked, work
-        self._scorer = on_executors(scorer, work)
+        self._scorer = on_executors(scorer, work.spark)
         self._count = given.table.count + (other.table.count if other else 0)
         folding = Folding(longest=LONGEST_DOCUMENT) if asked.mining.passages else Folding.of(scorer)
         with work.progress.stage("fold copies"):
@@ -86,7 +97,8 @@ class Miner:
         with self._work.progress.stage("group"):
             pairs = self._work.scratch.checkpoint(_with_texts(found))
             self._tell_of_truncated(found)
-        pair_columns = PAIR_COLUMNS + OFFSETS * mining.passages + EXPLANATION * mining.explain
+        pair_columns = PAIR_COLUMNS + (OFFSETS if mining.passages else ())
+        pair_columns += (*(EXPLANATION if mining.explain else ()), "request_probability")
         later = tuple(name for name in LATER_GROUP_COLUMNS if name in found.placed.columns)
         groups = self._groups(found, later)
         summaries = matcher.summary(), matcher.texts
@@ -101,9 +113,9 @@ class Miner:
 
     def metrics(self, cuts: list[Cut]) -> dict[str, Any]:
         """What `metrics.json` says of `--label`."""
-        model = self._scorer.model
-        own = model.threshold if model else self._asked.lowest_similarity
-        name = "threshold" if model else "min_similarity"
+        name, own = "threshold", self._scorer.threshold
+        if own is None:
+            name, own = "min_similarity", self._asked.lowest_similarity
         steps = [cut.as_json(name) for cut in cuts]
         chosen = next(step for step in steps if step[name] == own)
         return {"label": self._asked.mining.label, **chosen, "thresholds": steps}

@@ -6,22 +6,23 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.packing import unpack
-from paraspark.models.scorer import Scorer
-from paraspark.pipelines.describing import TextCounts, describe, encode, on_executors
-from paraspark.pipelines.judging import with_evidence
+from paraspark.model.packing import unpack
+from paraspark.model.scorer import Scorer
+from paraspark.model.text.status import OK
+from paraspark.pipelines.describing import TextCounts, describe, encode
+from paraspark.pipelines.evidence import with_evidence
 from paraspark.pipelines.workspace import Workspace
 from paraspark.steps.deciding import with_results
+from paraspark.steps.shipped_model import on_executors
 from paraspark.steps.texts import distinct_texts, key_of, rewritten, status_of
 from paraspark.tables.pairs import PairTable
-from paraspark.text.status import OK
 
 
 def score(
     given: PairTable, *, scorer: Scorer, columns: Sequence[str], work: Workspace
 ) -> tuple[DataFrame, TextCounts]:
     """The table's rows, with these `columns` of results."""
-    scorer = on_executors(scorer, work)
+    scorer = on_executors(scorer, work.spark)
     pairs = given.pairs(scorer.rewrite)
     texts, counts = describe(distinct_texts(pairs), scorer, work)
     pairs = texts.join(pairs, given.table.count)

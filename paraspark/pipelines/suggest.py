@@ -9,17 +9,19 @@ from pyspark.sql import functions as F
 
 from paraspark.fitting.choosing import Places, most_telling, shortlist
 from paraspark.formats.suggestions import DOUBT, RANDOM, Suggestion
-from paraspark.frozen.v1.features import Features
-from paraspark.models.scorer import Scorer
+from paraspark.legacy.scorer import VoteScorer
+from paraspark.legacy.v1.features import Features
+from paraspark.model.scorer import Scorer
+from paraspark.model.text.status import OK
 from paraspark.pipelines.describing import TextCounts, describe
-from paraspark.pipelines.judging import with_evidence
+from paraspark.pipelines.evidence import with_evidence
 from paraspark.pipelines.mining.matching import Matcher
 from paraspark.pipelines.workspace import Workspace
 from paraspark.steps.corpus import Corpus
-from paraspark.steps.deciding import EncodedTexts, collect_features
+from paraspark.steps.deciding import EncodedTexts
+from paraspark.steps.features import collect_features
 from paraspark.steps.texts import distinct_texts, key_of
 from paraspark.tables.pairs import PairTable
-from paraspark.text.status import OK
 
 # The driver holds the features of so many, drawn at random.
 POOL = 20_000
@@ -56,7 +58,7 @@ def pairs_in_table(given: PairTable, scorer: Scorer) -> Candidates:
 
 
 def pairs_in_corpus(corpus: Corpus, matcher: Matcher, count: int) -> Candidates:
-    """Those that `mine` would weigh, in a corpus of `count` rows."""
+    """Those that `mine` would find, in a corpus of `count` rows."""
     nodes = matcher.nodes(corpus.texts)
     near = matcher.near(nodes, nodes, itself=True)
     ends = F.least("query", "member").alias("node1"), F.greatest("query", "member").alias("node2")
@@ -82,7 +84,7 @@ def suggest(
     candidates: Candidates,
     labelled: list[DataFrame],
     *,
-    scorer: Scorer,
+    scorer: VoteScorer,
     count: int,
     seed: int,
     work: Workspace,
@@ -101,7 +103,7 @@ def suggest(
         by_chance, doubtful = shortlist(scorer.model.vote, features, count, seed)
     listed = np.sort(np.r_[by_chance, doubtful])
     rows, features, is_random = rows[listed], features[listed], np.isin(listed, by_chance)
-    if scorer.judge:
+    if scorer.network:
         short = texts.join(_among(pool, rows), len(rows))
         short, inputs, counts = with_evidence(short, texts, counts, [scorer], work)
         _, features = _features(short, inputs, scorer, work)
@@ -146,9 +148,8 @@ def _among(pairs: DataFrame, rows: Places) -> DataFrame:
 
 
 def _features(
-    pairs: DataFrame, inputs: list[str], scorer: Scorer, work: Workspace
+    pairs: DataFrame, inputs: list[str], scorer: VoteScorer, work: Workspace
 ) -> tuple[Places, Features]:
-    assert scorer.recipe
     featurizer = scorer.recipe.featurizer(scorer.lexicon)
     rows, (features,) = collect_features(
         pairs.select("row", *inputs), featurizer, [{}], work.scratch

@@ -21,24 +21,26 @@ from paraspark.fitting.assessment import (
 )
 from paraspark.fitting.folds import FOLDS, check_classes
 from paraspark.fitting.validation import Fit, out_of_fold, voter_results
-from paraspark.frozen.v1.features import Features, Tables
-from paraspark.frozen.v2.examination import NEW_FEATURES
-from paraspark.frozen.v2.verdicts import JUDGE_FEATURES
-from paraspark.models.encoder_choice import choose_encoder
-from paraspark.models.model import Model
-from paraspark.models.scorer import Scorer
-from paraspark.models.word_alignment import WordAlignment
-from paraspark.pipelines.describing import TextCounts, describe, on_executors
-from paraspark.pipelines.judging import with_evidence
+from paraspark.legacy.folder import Model
+from paraspark.legacy.scorer import VoteScorer
+from paraspark.legacy.v1.features import Features, Tables
+from paraspark.legacy.v2.examination import NEW_FEATURES
+from paraspark.legacy.v2.verdicts import JUDGE_FEATURES
+from paraspark.legacy.word_alignment import WordAlignment
+from paraspark.model.encoder.choice import choose_encoder
+from paraspark.model.text.status import OK
+from paraspark.pipelines.describing import TextCounts, describe
+from paraspark.pipelines.evidence import with_evidence
 from paraspark.pipelines.pair_findings import PairFindings
 from paraspark.pipelines.training.labels import labels_and_folds
 from paraspark.pipelines.training.method import Method
 from paraspark.pipelines.workspace import Workspace
 from paraspark.runtime.portable import from_arrow
-from paraspark.steps.deciding import collect_features, with_results
+from paraspark.steps.deciding import with_results
+from paraspark.steps.features import collect_features
+from paraspark.steps.shipped_model import on_executors
 from paraspark.steps.texts import distinct_texts, with_edit
 from paraspark.tables.pairs import PairTable
-from paraspark.text.status import OK
 
 # In `pairs/` they follow the columns that came before them, and give way to the input's.
 LATER_FEATURES = (*NEW_FEATURES, *JUDGE_FEATURES)
@@ -48,7 +50,7 @@ LATER_FEATURES = (*NEW_FEATURES, *JUDGE_FEATURES)
 class Training:
     """`pairs` has the input's columns, `row` and `columns`. `scorer` has the final model."""
 
-    scorer: Scorer
+    scorer: VoteScorer
     model: Model
     pairs: DataFrame
     columns: list[str]
@@ -64,7 +66,7 @@ class Training:
     def findings(self, given: PairTable, kept: DataFrame) -> PairFindings:
         """`kept` is `pairs`, once it has been computed."""
         held_out = given.with_texts(kept).where(_is_trained_on())
-        edited = with_edit(held_out, self.scorer.spelling.edit)
+        edited = with_edit(held_out, self.scorer.reading.edit)
         return PairFindings(edited, given.labels.targets["paraphrase"], "probability")
 
     def metrics(self, findings: PairFindings) -> dict[str, Any]:
@@ -83,7 +85,7 @@ class _Round(NamedTuple):
     labelled: Labelled
     features: list[Features]
     fits: list[Fit]
-    scorers: list[Scorer]
+    scorers: list[VoteScorer]
 
 
 def require_labels(given: PairTable) -> None:
@@ -105,14 +107,14 @@ def train(
     recipe, progress, rival = method.recipe, work.progress, method.rival
     mask = recipe.options.get("mask", False)
     with progress.stage("make folds"):
-        pairs = work.scratch.keep(given.pairs(recipe.spelling.rewrite(mask=mask)))
+        pairs = work.scratch.keep(given.pairs(recipe.reading.rewrite(mask=mask)))
         marks = {"truth": given.labels.targets["paraphrase"], "is_random": given.is_random}
         labels, grouping = labels_and_folds(pairs.withColumns(marks), method, seed, progress.warn)
         folds = from_arrow(work.spark, pa.table({name: labels[name] for name in ("row", "fold")}))
         pairs = pairs.join(work.scratch.keep(folds), on="row", how="left")
     encoder = rival.encoder if rival else choose_encoder(method.embedding, progress)
-    scorer = on_executors(Scorer.of(encoder, recipe, mask=mask), work)
-    scorer = replace(scorer, judge=method.judge, effort=method.effort)
+    scorer = on_executors(VoteScorer.of(encoder, recipe, mask=mask), work.spark)
+    scorer = replace(scorer, network=method.judge, effort=method.effort)
     texts, counts = describe(distinct_texts(pairs), scorer, work)
     pairs, inputs = texts.join(pairs, given.table.count), texts.inputs
     check_statuses(dict(pairs.groupBy("status").count().collect()))
@@ -147,7 +149,7 @@ def _fit(
     inputs: Sequence[str],
     *,
     method: Method,
-    scorer: Scorer,
+    scorer: VoteScorer,
     tables: list[Tables],
     labels: pd.DataFrame,
     seed: int,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paraspark.frozen.v1.edits import EDITS
+from paraspark.model.text.edits import EDITS
 from paraspark.report import plots
 from paraspark.report.page import (
     METRIC_TITLES,

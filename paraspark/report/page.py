@@ -9,8 +9,8 @@ from typing import Any
 import jinja2
 import regex
 
-from paraspark.frozen.v1.edits import changes
-from paraspark.frozen.v1.normalise import WORD, fold
+from paraspark.model.text.edits import changes
+from paraspark.model.text.normalise import WORD, fold
 
 SHOWN_CHARACTERS = 400
 # Of two long texts, so much is searched for where they first differ. A little before it is shown.

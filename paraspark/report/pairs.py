@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paraspark.evaluation.metrics import Confusion
-from paraspark.frozen.v1.edits import EDITS
+from paraspark.model.text.edits import EDITS
 from paraspark.report import plots
 from paraspark.report.page import (
     Figure,

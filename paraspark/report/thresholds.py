@@ -16,7 +16,7 @@ def thresholds_section(cuts: Sequence[Cut], threshold: float | None, asked: Mine
     steps = [cut.own["cut"] for cut in cuts]
     deleted = {"Rows deleted": (steps, [cut.own["deleted"] for cut in cuts])}
     blocks: list[str | Listing | Figure] = [
-        "An estimate from this run's pairs. A run with another cut searches and judges others too, "
+        "An estimate from this run's pairs. A run with another cut may search for others too, "
         "so run again with the one that you choose.",
         plots.steps(deleted, f"Rows deleted against {option}", x=option, y="Rows", mark=own),
     ]

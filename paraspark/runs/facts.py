@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any, TypedDict
 
 from paraspark.errors import UserError
+from paraspark.model.text.status import OK
 from paraspark.pipelines.describing import TextCounts
 from paraspark.pipelines.mining.matching import SearchSummary
 from paraspark.pipelines.mining.review import MinedCounts
 from paraspark.store.folder import StoreCounts
 from paraspark.tables.table import Table
-from paraspark.text.status import OK
 
 RowCounts = TypedDict(
     "RowCounts", {"in": int, "rejected": int, "out": int, "status": dict[str, int]}

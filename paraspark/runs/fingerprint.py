@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paraspark.digests import digest_of_folder, digest_of_value
-from paraspark.models.judge_choice import FELL_BACK
-from paraspark.models.model import BUILT_IN
+from paraspark.model.folder import BUILT_IN
 from paraspark.options.jobs import TableJob
 from paraspark.options.models import NO_START
 from paraspark.options.values import options_of, values_of
@@ -18,6 +17,8 @@ from paraspark.tables.sources import Source
 INCIDENTAL = ("output", "overwrite", "skip_finished", "cache", "trust_pickle", "models")
 # The only default model of the releases whose fingerprints don't hold the model.
 FIRST_MODEL = "builtin-1"
+# How a run of an earlier release said that it had done without the judge.
+FELL_BACK = "Running at --effort fast"
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,10 @@ class Fingerprint:
 
     def matches(self, record: Mapping[str, Any]) -> bool:
         """Also with a `run.json` from before fingerprints held what was `resolved`. A run that
-        had to do without the judge is not the one that a user who names it asks for."""
+        had to do without the judge is never the one that is asked for."""
         if "resolved" in record:
             fell_back = any(warning.startswith(FELL_BACK) for warning in record["warnings"])
-            starts = self.settings.get("start_from", NO_START) != NO_START
-            named = starts or {"model", "effort", "judge"} & set(self.settings)
-            return record.get("fingerprint") == str(self) and not (fell_back and named)
+            return record.get("fingerprint") == str(self) and not fell_back
         unnamed = {k: v for k, v in self.settings.items() if (k, v) != ("model", FIRST_MODEL)}
         return record.get("fingerprint") in (self._digest(self.settings), self._digest(unnamed))
 

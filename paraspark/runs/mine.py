@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pyspark.sql import DataFrame
 
-from paraspark.models.scorer import Scorer
+from paraspark.model.scorer import Scorer
 from paraspark.options.jobs import MineJob, MineOptions
 from paraspark.options.values import values_of, with_values
 from paraspark.pipelines.mine import LATER_GROUP_COLUMNS, Miner

@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.formats.spreadsheet import as_cell
-from paraspark.models.scorer import LATER_RESULTS, result_columns
+from paraspark.model.scorer import LATER_RESULTS, result_columns
 from paraspark.options.jobs import ScoreJob
 from paraspark.pipelines.pair_findings import PairFindings
 from paraspark.pipelines.score import score
@@ -42,16 +42,18 @@ def _score(job: ScoreJob, run: Run) -> Outcome:
             _write_submission(run, given, written, by_id=job.columns.id is not None)
     with progress.stage("report"):
         pairs, truth = given.with_texts(written), given.labels.targets.get("paraphrase")
-        findings = PairFindings(pairs, truth, "probability" if scorer.model else "similarity")
+        findings = PairFindings(
+            pairs, truth, "similarity" if scorer.threshold is None else "probability"
+        )
         rows = count_rows(given.table, findings.statuses(), job.target.max_unscored)
         if cut := findings.count("cut"):
             progress.warn(
                 f"{cut:,} pair(s) have a text past the encoder's token limit: see `truncated`."
             )
         summary = f"{findings.statuses()['ok']:,} of {given.table.count:,} pairs scored."
-        if model := scorer.model:
+        if scorer.threshold is not None:
             said = findings.count("is_paraphrase")
-            summary += f" {said:,} are paraphrases, at probability {model.threshold:.3f} or more."
+            summary += f" {said:,} are paraphrases, at probability {scorer.threshold:.3f} or more."
         metrics, listings = _measured(pairs, given.labels, findings)
         facts = Facts(models=scorer.about(), rows=rows, texts=texts)
         sections = [Section("Results", [summary, *listings]), *findings.sections()]

@@ -8,21 +8,22 @@ from pyspark.sql import DataFrame
 from paraspark.errors import UserError, pasted
 from paraspark.formats.spreadsheet import write_spreadsheet
 from paraspark.formats.suggestions import Suggestion
-from paraspark.models.scorer import Scorer
-from paraspark.models.starting import open_start
+from paraspark.legacy.starting import open_start
+from paraspark.model.scorer import Scorer
 from paraspark.options.jobs import SuggestJob
+from paraspark.options.models import STARTING_MODEL
 from paraspark.options.values import flag, values_of
 from paraspark.pipelines import suggest as pipeline
-from paraspark.pipelines.describing import on_executors
 from paraspark.pipelines.mining.matching import Matcher
 from paraspark.pipelines.suggest import Candidates, Suggested
 from paraspark.report import labelling
 from paraspark.runs.facts import Facts, count_rows
 from paraspark.runs.lifecycle import Run, execute
-from paraspark.runs.model_files import load_from, resolved_model
+from paraspark.runs.model_files import local_model, resolved_model
 from paraspark.runs.publishing import Outcome
 from paraspark.runtime.portable import from_arrow
 from paraspark.steps.corpus import Corpus, Folding
+from paraspark.steps.shipped_model import on_executors
 from paraspark.tables.corpus import CorpusTable
 from paraspark.tables.pairs import PairTable
 
@@ -31,14 +32,15 @@ PAGE = "label.html"
 
 
 def main(job: SuggestJob) -> None:
-    execute(job, _suggest, resolved=resolved_model(job.scoring), against=job.suggestion.labelled)
+    resolved = resolved_model(job.scoring) | {"model": job.scoring.model or STARTING_MODEL}
+    execute(job, _suggest, resolved=resolved, against=job.suggestion.labelled)
 
 
 def _suggest(job: SuggestJob, run: Run) -> Outcome:
     work, given = run.work, run.inputs.pairs_or_corpus(job)
     earlier = run.inputs.earlier_labels()
-    scorer = open_start(job.scoring, work.progress, partial(load_from, run.storage))
-    scorer = on_executors(scorer, work)
+    scorer = open_start(job.scoring, work.progress, partial(local_model, run.storage))
+    scorer = on_executors(scorer, work.spark)
     if isinstance(given, PairTable):
         candidates, facts = _of_pairs(given, job, scorer)
     else:

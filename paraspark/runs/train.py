@@ -8,25 +8,29 @@ from pyspark.sql import functions as F
 
 from paraspark.fitting.assessment import Assessment
 from paraspark.fitting.folds import FOLDS
-from paraspark.models.judged_alignment import JudgedAlignment
+from paraspark.legacy.folder import Model, save_model
+from paraspark.legacy.judged_alignment import JudgedAlignment
+from paraspark.model.folder import DESCRIPTION
 from paraspark.options.jobs import TableJob, TrainJob
-from paraspark.options.models import BALANCED, DEFAULT_MODEL
+from paraspark.options.models import BALANCED, STARTING_MODEL
 from paraspark.pipelines.train import require_labels, train
 from paraspark.pipelines.training.method import Method, default_method
 from paraspark.report import training as report
 from paraspark.report.page import Section, metrics_listing
 from paraspark.runs.facts import Facts, count_rows
 from paraspark.runs.lifecycle import Run, execute
-from paraspark.runs.model_files import load_from, store_model
+from paraspark.runs.model_files import MODEL_FOLDER, local_model
 from paraspark.runs.publishing import Outcome
+from paraspark.runtime.storage import Storage
 from paraspark.tables.pairs import PairTable
+from paraspark.temporary import temporary_folder
 
 VOTERS = "The vote is the new model. The other rows are its parts, each deciding alone."
 
 
 def main(job: TrainJob) -> None:
     version, effort = JudgedAlignment.feature_version, job.training.effort or BALANCED
-    start = job.training.start_from or DEFAULT_MODEL
+    start = job.training.start_from or STARTING_MODEL
     execute(
         job, _train, resolved={"feature_version": version, "effort": effort, "start_from": start}
     )
@@ -35,8 +39,8 @@ def main(job: TrainJob) -> None:
 def _train(job: TrainJob, run: Run) -> Outcome:
     given = run.inputs.pairs(job.columns, job.labels)
     require_labels(given)  # Before a judge is fetched.
-    load = partial(load_from, run.storage)
-    method = default_method(job.training, run.work.progress, load, seed=job.work.seed)
+    locate = partial(local_model, run.storage)
+    method = default_method(job.training, run.work.progress, locate, seed=job.work.seed)
     if method.rival and job.source.dataset == "parmex-train":
         run.work.progress.warn(
             "The built-in models have seen a part of this set, so their figures are too high. So "
@@ -80,6 +84,15 @@ def train_and_write(
             comparison = report.comparison_listing(assessed["comparison"]).as_text()
             summary = f"{comparison}\n\n{report.verdict(assessed['comparison'])}\n{how}"
         return Outcome(title, facts, sections, training.metrics(findings), summary)
+
+
+def store_model(model: Model, output: str, storage: Storage) -> None:
+    """`model.json` comes last, and holds the checksum of the weights."""
+    with temporary_folder() as folder:
+        save_model(model, folder)
+        for file in sorted(folder.iterdir(), key=lambda file: file.name == DESCRIPTION):
+            with storage.new_file(f"{output}/{MODEL_FOLDER}/{file.name}") as target:
+                target.write_bytes(file.read_bytes())
 
 
 def _suspect_texts(assessed: Assessment, pairs: DataFrame) -> dict[int, tuple[str, str]]:

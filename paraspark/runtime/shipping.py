@@ -78,7 +78,7 @@ def share(spark: SparkSession, value: Value) -> Shared[Value]:  # type: ignore[m
 
 def ship_code(spark: SparkSession) -> None:
     package = Path(paraspark.__file__).parent
-    needed = (f for f in files_in(package) if f.suffix == ".py" or f.parts[0] == "frozen")
+    needed = (f for f in files_in(package) if f.suffix == ".py" or f.name == "vocabulary.json")
     sources = (Path(package.name, file) for file in needed)
     if is_connect(spark):
         _upload(spark, CODE, package.parent, sources)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from paraspark.models.scorer import Scorer
+from paraspark.model.scorer import Scorer
+from paraspark.model.text.status import MAX_CHARACTERS, OK
 from paraspark.runtime.scratch import Scratch
 from paraspark.steps.texts import Rewrite, key_of, rewritten, status_of
-from paraspark.text.status import MAX_CHARACTERS, OK
 
 BLOCK_ROWS = 200_000
 
@@ -23,7 +23,7 @@ class Folding:
 
     @classmethod
     def of(cls, scorer: Scorer) -> "Folding":
-        return cls(scorer.rewrite, scorer.spelling.identity)
+        return cls(scorer.rewrite, scorer.reading.identity)
 
     def read(self, rows: DataFrame) -> DataFrame:
         """To rows with a text as it was `written` and a `scope`, add `status`. Also `text` and

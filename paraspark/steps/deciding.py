@@ -1,20 +1,17 @@
 """A scorer's features and decisions, on executors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.features import Features, Featurizer, Tables
-from paraspark.models.scorer import TYPES, Scorer, blocks, typed
+from paraspark.model.scorer import TYPES, Scorer, typed
+from paraspark.model.text.status import OK, TRANSLATION_FAILED
 from paraspark.runtime.capacity import tasks_for
-from paraspark.runtime.scratch import Scratch
 from paraspark.runtime.shipping import share
 from paraspark.steps.texts import with_sides
-from paraspark.text.status import OK, TRANSLATION_FAILED
 
 PAIRS_PER_TASK = 100_000
 
@@ -72,29 +69,3 @@ def with_results(
         "results", decide(F.struct(*inputs, "row", "status", scorer.alias("scorer")))
     )
     return decided.withColumns({name: F.col("results")[name] for name in added}).drop("results")
-
-
-def collect_features(
-    pairs: DataFrame, featurizer: Featurizer, tables: Sequence[Tables], scratch: Scratch
-) -> tuple[np.ndarray, list[Features]]:
-    """The pairs' sorted `row`, and their features under each set of tables.
-
-    The caller bounds the pairs. They come through files, past the JVM's small heap.
-    """
-    shared = share(pairs.sparkSession, tables)
-
-    def featurize(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for block in (block for batch in batches for block in blocks(batch)):
-            packed = [featurizer(block, fitted).to_bytes() for fitted in shared.value]
-            yield pd.DataFrame({"rows": [block["row"].to_numpy()], "features": [packed]})
-
-    rows: list[int] = []
-    parts = []
-    schema = "rows array<bigint>, features array<binary>"
-    by_text = pairs.sortWithinPartitions("text1")  # A worker remembers the texts that it just read.
-    for block in scratch.stream(by_text.mapInPandas(featurize, schema)):
-        rows += block["rows"]
-        parts.append([Features.from_bytes(bytes(packed)) for packed in block["features"]])
-    order = np.argsort(rows)
-    by_tables = [Features.stack(column)[order] for column in zip(*parts, strict=True)]
-    return np.array(rows, dtype=np.int64)[order], by_tables

@@ -9,13 +9,13 @@ import pandas as pd
 from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
 
-from paraspark.frozen.v1.packing import pack
+from paraspark.model.encoder.files import EncoderFiles
+from paraspark.model.encoder.runtime import NO_GPU, cuda_device, load_encoder
+from paraspark.model.packing import pack
 from paraspark.runtime.capacity import possible_cores, threads_per_task
 from paraspark.runtime.probing import require_on_executors
 from paraspark.runtime.shipping import ship_folder
 from paraspark.steps.cache import CacheHits, TextCache
-from paraspark.vectors.encoder import NO_GPU, cuda_device, load_encoder
-from paraspark.vectors.encoder_files import EncoderFiles
 
 COLUMNS = "vector binary, truncated boolean"
 CHUNK_PER_CORE = 25_000

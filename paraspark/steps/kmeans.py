@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.packing import unpack
+from paraspark.model.packing import unpack
 from paraspark.runtime.shipping import share
 
 SEEDING_SAMPLE = 20_000

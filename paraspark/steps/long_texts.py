@@ -7,20 +7,23 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.packing import pack, unpack
-from paraspark.frozen.v2.harmony import LONG_PAIR, harmonise
+from paraspark.model.packing import pack, unpack
+from paraspark.model.scorer import Reading
+from paraspark.model.text.long_pairs import LONG_PAIR
+from paraspark.model.text.sentences import pieces
 from paraspark.runtime.capacity import tasks_for
 from paraspark.runtime.scratch import Scratch
 from paraspark.steps.similarity import with_similarity
 from paraspark.steps.texts import distinct_texts, key_of, with_sides
-from paraspark.text.sentences import pieces
 
 PAIRS_PER_TASK = 20_000
 # From distinct `key` and `text` to `key` and `vector`.
 Encode = Callable[[DataFrame], DataFrame]
 
 
-def whole_vectors(texts: DataFrame, encode: Encode, scratch: Scratch) -> DataFrame:
+def whole_vectors(
+    texts: DataFrame, reading: Reading, encode: Encode, scratch: Scratch
+) -> DataFrame:
     """`key`, and the direction of the sum of that text's pieces as `whole`.
 
     What two texts share drops out of the difference of their sums. So among texts with one
@@ -29,7 +32,7 @@ def whole_vectors(texts: DataFrame, encode: Encode, scratch: Scratch) -> DataFra
 
     @F.pandas_udf("array<string>")  # type: ignore[call-overload]
     def split(long: pd.Series) -> pd.Series:
-        return long.map(pieces)
+        return long.map(reading.encoded or str).map(pieces)
 
     @F.pandas_udf("binary")  # type: ignore[call-overload]
     def summed(lists: pd.Series) -> pd.Series:
@@ -43,12 +46,14 @@ def whole_vectors(texts: DataFrame, encode: Encode, scratch: Scratch) -> DataFra
     return lists.select(F.col("owner").alias("key"), summed("vectors").alias("whole"))
 
 
-def differing_similarity(pairs: DataFrame, encode: Encode, scratch: Scratch) -> DataFrame:
+def differing_similarity(
+    pairs: DataFrame, reading: Reading, encode: Encode, scratch: Scratch
+) -> DataFrame:
     """`node1`, `node2` and the `similarity` of what differs, for long pairs that share a part."""
 
     @F.pandas_udf("text1 string, text2 string")  # type: ignore[call-overload]
     def rests(first: pd.Series, second: pd.Series) -> pd.DataFrame:
-        found = (h.texts if h.condensed else (None, None) for h in map(harmonise, first, second))
+        found = (parts or (None, None) for parts in map(reading.shortened, first, second))
         return pd.DataFrame(found, columns=["text1", "text2"], dtype=object)
 
     long = pairs.where(F.length("text1") + F.length("text2") > LONG_PAIR)

@@ -8,9 +8,9 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.features import Tables
-from paraspark.frozen.v1.parsing import parse
-from paraspark.frozen.v1.similarity_vector import unpack_terms
+from paraspark.legacy.v1.features import Tables
+from paraspark.legacy.v1.parsing import parse
+from paraspark.legacy.v1.similarity_vector import unpack_terms
 from paraspark.runtime.portable import to_arrow
 from paraspark.runtime.shipping import ship_folder
 from paraspark.text.pipelines import Pipeline

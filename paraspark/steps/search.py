@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.packing import unpack
+from paraspark.model.packing import unpack
 from paraspark.runtime.portable import in_partitions
 from paraspark.runtime.shipping import Shared, share
 from paraspark.search.centres import Centres

@@ -5,7 +5,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.packing import cosines, unpack
+from paraspark.model.packing import cosines, unpack
 
 
 def with_similarity(pairs: DataFrame) -> DataFrame:

@@ -7,10 +7,10 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.edits import edit_between
+from paraspark.model.text.edits import edit_between
+from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, VISIBLE
 from paraspark.runtime.capacity import tasks_for
 from paraspark.runtime.portable import in_partitions
-from paraspark.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, VISIBLE
 
 TEXTS_PER_TASK = 5_000
 # A generated id's low bits count the rows of its partition, and its high bits are the partition.

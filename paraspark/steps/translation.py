@@ -9,11 +9,11 @@ from pyspark.sql import functions as F
 
 from paraspark.digests import versioned
 from paraspark.errors import UserError
+from paraspark.model.text.normalise import CLEANING_VERSION, clean
 from paraspark.runtime.capacity import cores
 from paraspark.runtime.probing import require_on_executors
 from paraspark.steps.cache import TextCache
 from paraspark.steps.texts import key_of
-from paraspark.text.cleaning import CLEANING_VERSION, clean
 from paraspark.translation.translator import Translator
 
 COLUMN = "translation string"

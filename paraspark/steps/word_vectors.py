@@ -7,8 +7,8 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.normalise import words
-from paraspark.frozen.v1.packing import pack
+from paraspark.model.packing import pack
+from paraspark.model.text.normalise import words
 from paraspark.runtime.shipping import share
 from paraspark.temporary import temporary_folder
 from paraspark.text.aravec import lookup_words

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from paraspark.errors import UserError, listed
 from paraspark.runtime.disk_storage import storage_of
@@ -92,7 +93,15 @@ class Store:
     def read(self, table: str, segments: tuple[Segment, ...] | None = None) -> DataFrame:
         """One of `Tables`, from these segments or from all. There must be one."""
         names = (segment.name for segment in segments or self.manifest.segments)
-        return self._spark.read.parquet(*(literal(f"{self.path}/{n}/{table}") for n in names))
+        paths = (literal(f"{self.path}/{name}/{table}") for name in names)
+        rows = self._spark.read.parquet(*paths, mergeSchema=table == "pairs")
+        if table == "pairs" and "request_probability" not in rows.columns:
+            return rows.withColumn("request_probability", F.lit(None).cast("double"))
+        return rows
+
+    @property
+    def has_new_model(self) -> bool:
+        return bool(self._opened.segments) and self.manifest.checksums != self._opened.checksums
 
     def index(self) -> Index | None:
         if not (file := self.manifest.index):
@@ -124,7 +133,7 @@ class Store:
         self._storage.move_file(draft, f"{self.path}/store-{manifest.generation:09}.json")
 
     def _has_changed(self) -> bool:
-        return self.manifest.rows > self._opened.rows
+        return self.manifest.rows > self._opened.rows or self.has_new_model
 
     def _new_name(self) -> str:
         """Not one that a stalled run, which has lost its lease, could still be writing to."""

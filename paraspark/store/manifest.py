@@ -8,7 +8,7 @@ from paraspark import __version__
 from paraspark.errors import UserError
 from paraspark.runtime.output import to_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # In format 1, pairs have no `request_probability`.
 
 
 @dataclass(frozen=True)

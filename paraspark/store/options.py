@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from paraspark.errors import UserError, printable
 from paraspark.formats.records import column_key
-from paraspark.models.model import BUILT_IN
-from paraspark.models.scorer import Scorer
+from paraspark.model.folder import BUILT_IN
+from paraspark.model.scorer import Scorer
 from paraspark.options.jobs import MineOptions
 from paraspark.options.models import DEFAULT_MODEL
 from paraspark.options.values import flag, is_given, values_of, with_values
@@ -20,6 +20,8 @@ FIXED = (
 )
 # These may be given anew. A model or an encoder may move, and is known by its checksum.
 USUAL = ("model", "encoder", "id", "text", "keep_by")
+# A store that moves to the default model takes these anew.
+OF_THE_MODEL = ("effort", "threshold")
 
 Asked = TypeVar("Asked", bound=MineOptions)
 
@@ -31,14 +33,19 @@ def with_remembered(asked: Asked, store: Store) -> Asked:
     for name in ("model", "effort", "threshold", "explain") if stored.get("no_classifier") else ():
         if name in given:
             raise _conflict(store, name, given[name], "no_classifier")
+    if _moves(store, given.get("model")):
+        stored = stored | dict.fromkeys(OF_THE_MODEL)
     for name in FIXED if stored else ():
-        if name in given and _comparable(name, given[name]) != _comparable(name, stored[name]):
+        is_open = name in OF_THE_MODEL and stored[name] is None
+        if (
+            name in given
+            and not is_open
+            and _comparable(name, given[name]) != _comparable(name, stored[name])
+        ):
             raise _conflict(store, name, given[name])
-    if stored.get("model") in BUILT_IN and given.get("model") in set(BUILT_IN) - {stored["model"]}:
+    others = set(BUILT_IN) - {stored.get("model"), DEFAULT_MODEL}
+    if stored.get("model") in BUILT_IN and given.get("model") in others:
         raise _conflict(store, "model", given["model"])  # Before it balks at the store's effort.
-    if not (stored or "no_classifier" in given):
-        # A named model never does without its judge, which would fix the store at a lower effort.
-        stored = {"model": DEFAULT_MODEL}
     if stored.get("precision") == "int8" and values_of(asked)["device"] != "cpu":
         raise UserError(
             f"The store {shown(store.path)} was filled in int8, which runs only on CPU. Leave out "
@@ -51,27 +58,35 @@ def with_remembered(asked: Asked, store: Store) -> Asked:
 
 
 def remember(store: Store, asked: MineOptions, scorer: Scorer, storage: Storage) -> None:
-    """A new store takes these options. Any other must have been filled by this very model."""
-    model, encoder = scorer.model, scorer.encoder
-    checksums = {"model": model and model.checksum, "encoder": encoder.revision}
-    if store.manifest.options:
-        for name, used in (("model", scorer.name), ("encoder", encoder.name)):
-            if checksums[name] == store.manifest.checksums[name]:
-                continue
-            if used == store.manifest.options[name]:
-                raise UserError(
-                    f"The {name} {used} has changed since it filled the store {shown(store.path)}. "
-                    f"Give the earlier one with {flag(name)}, or start another store."
-                )
-            raise _conflict(store, name, used)
+    """A new store takes these options, and so does one that moves to the default model. Any other
+    must have been filled by this very model."""
+    encoder, stored = scorer.encoder, store.manifest.options
+    checksums = {"model": scorer.checksum, "encoder": encoder.revision}
+    moves = _moves(store, scorer.name)
+    used = {"encoder": encoder.name} if moves else {"model": scorer.name, "encoder": encoder.name}
+    for name in used if stored else ():
+        if checksums[name] == store.manifest.checksums[name]:
+            continue
+        if used[name] == stored[name]:
+            raise UserError(
+                f"The {name} {used[name]} has changed since it filled the store "
+                f"{shown(store.path)}. Give the earlier one with {flag(name)}, or start another "
+                "store."
+            )
+        raise _conflict(store, name, used[name])
+    if stored and not moves:
         return
     values = values_of(asked) | {"min_similarity": asked.lowest_similarity, "mask": scorer.mask}
     values |= {"encoder": encoder.name, "precision": encoder.precision}
-    if model:
+    if scorer.threshold is not None:
         name = scorer.name if scorer.name in BUILT_IN else shown(storage.qualify(scorer.name))
-        values |= {"model": name, "effort": scorer.effort, "threshold": model.threshold}
+        values |= {"model": name, "effort": scorer.effort, "threshold": scorer.threshold}
     options = {name: values[name] for name in (*FIXED, *USUAL)}
     store.manifest = replace(store.manifest, options=options, checksums=checksums)
+
+
+def _moves(store: Store, model: str | None) -> bool:
+    return model == DEFAULT_MODEL and store.manifest.options.get("model") not in (None, model)
 
 
 def _comparable(name: str, value: Any) -> Any:

@@ -8,8 +8,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError
-from paraspark.frozen.v1.normalise import words
-from paraspark.models.encoder_choice import choose_encoder
+from paraspark.model.encoder.choice import choose_encoder
+from paraspark.model.text.normalise import words
+from paraspark.model.text.status import OK
 from paraspark.options.jobs import ArabicKMeansJob
 from paraspark.options.models import KMeansOptions
 from paraspark.pipelines.describing import encode
@@ -29,7 +30,6 @@ from paraspark.steps.word_vectors import (
 from paraspark.studies.kmeans_findings import SETTING, findings
 from paraspark.tables.writer import in_row_order
 from paraspark.text.aravec import lookup_words
-from paraspark.text.status import OK
 from paraspark.vectors.pretrained import load_pretrained
 from paraspark.vectors.word_vectors import WordVectors
 

@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.evaluation.metrics import Confusion
-from paraspark.frozen.v1.edits import EDITS
+from paraspark.model.text.edits import EDITS
 from paraspark.report import kmeans as report
 from paraspark.report.page import Listing, Section, metrics_listing
 from paraspark.runs.facts import Facts

@@ -9,10 +9,10 @@ from paraspark.errors import UserError
 from paraspark.fitting.folds import FOLDS
 from paraspark.fitting.validation import fit_at_even_odds
 from paraspark.fitting.voters import fit_papers_vote
-from paraspark.frozen.v1.features import Tables
-from paraspark.frozen.v1.similarity_vector import TERM_KINDS
-from paraspark.models.back_translation import BackTranslation
-from paraspark.models.recipe import TextNeeds
+from paraspark.legacy.back_translation import BackTranslation
+from paraspark.legacy.recipe import TextNeeds
+from paraspark.legacy.v1.features import Tables
+from paraspark.legacy.v1.similarity_vector import TERM_KINDS
 from paraspark.options.jobs import SpanishVotingJob
 from paraspark.pipelines.training.method import Method
 from paraspark.runs.lifecycle import Run, execute

@@ -9,7 +9,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError, listed, quoted
-from paraspark.frozen.v1.normalise import fold
+from paraspark.model.text.normalise import fold
 from paraspark.options.files import LabelOptions, RaterOptions, RatingOptions
 from paraspark.progress import note
 from paraspark.tables.numbers import numbers_in

@@ -2,7 +2,7 @@
 
 import re
 
-from paraspark.frozen.v1.normalise import WORD, bare, fold
+from paraspark.model.text.normalise import WORD, bare, fold
 
 JOINS_NEXT_WORD = ("و", "يا")
 AS_ARAVEC = str.maketrans("أإآةى", "اااهي")

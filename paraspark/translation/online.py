@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from paraspark.digests import digest_of_value
 from paraspark.errors import UserError
-from paraspark.frozen.v1.normalise import WORD
+from paraspark.model.text.normalise import WORD
 from paraspark.translation.translator import DIRECTIONS, PROBES
 
 KEY_VARIABLE = "LIBRE_API_KEY"

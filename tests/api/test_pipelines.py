@@ -11,7 +11,7 @@ from paraspark.ml import ParaphraseScorer
 from tests.portability.calls import PAIRS
 from tests.support import ROOT
 
-pytestmark = pytest.mark.usefixtures("encoder", "judge")
+pytestmark = pytest.mark.usefixtures("encoder", "network")
 SCHEMA = "a string, b string"
 
 

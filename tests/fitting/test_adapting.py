@@ -17,9 +17,10 @@ from paraspark.fitting.folds import check_classes
 from paraspark.fitting.regression import likeliest
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.validation import Fit, Learner, fit_nested, out_of_fold
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v1.vote import Vote, Voter
-from paraspark.models.model import Model, load_model, save_model
+from paraspark.legacy.folder import Model, load_model, save_model
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v1.vote import Vote, Voter
+from paraspark.model.folder import ModelFolder
 
 COUNT = 2000
 RANDOM = np.random.default_rng(0)
@@ -78,7 +79,9 @@ def test_rescaling_takes_the_correction_along(slope, intercept):
 
 def test_an_adapted_vote_is_stored_whole_and_can_be_adapted_again(tmp_path):
     save_model(Model("train", {}, {}, ("a", "b", "c"), vote := adapted(500), 0.5), tmp_path)
-    again = corrected(load_model(tmp_path, "m").vote, PAIRS[np.arange(0)], TRUTH[:0])
+    again = corrected(
+        load_model(ModelFolder.read(tmp_path, "m")).vote, PAIRS[np.arange(0)], TRUTH[:0]
+    )
     np.testing.assert_allclose(again.log_odds(PAIRS), vote.log_odds(PAIRS), atol=1e-5)
 
 

@@ -7,11 +7,12 @@ from scipy.sparse import csr_array
 from paraspark.fitting.cascades import fit_cascades
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.voters import fit_wide_vote
-from paraspark.frozen.v1.features import Features
-from paraspark.frozen.v2.cascade import EVERY_PAIR
-from paraspark.frozen.v2.pair_features import names_without_judge
-from paraspark.frozen.v2.verdicts import JUDGE_FEATURES
-from paraspark.models.model import Model, load_model, save_model
+from paraspark.legacy.folder import Model, load_model, save_model
+from paraspark.legacy.v1.features import Features
+from paraspark.legacy.v2.cascade import EVERY_PAIR
+from paraspark.legacy.v2.pair_features import names_without_judge
+from paraspark.legacy.v2.verdicts import JUDGE_FEATURES
+from paraspark.model.folder import ModelFolder
 
 NAMES = names_without_judge() + JUDGE_FEATURES
 RANDOM = np.random.default_rng(0)
@@ -50,6 +51,6 @@ def test_the_judged_vote_decides_survives_storage_and_never_sees_its_fold(tmp_pa
     assert (honest.threshold, honest.cuts) == (flipped.threshold, flipped.cuts)
     np.testing.assert_array_equal(flipped.vote.probabilities(pairs), probabilities)
     save_model(Model("train", {}, {}, NAMES, honest.vote, honest.threshold), tmp_path)
-    assert load_model(tmp_path, "m").vote.probabilities(pairs) == pytest.approx(
+    assert load_model(ModelFolder.read(tmp_path, "m")).vote.probabilities(pairs) == pytest.approx(
         probabilities, abs=1e-6
     )

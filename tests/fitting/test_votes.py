@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, hstack
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.validation import Learner, NestedFits
 from paraspark.fitting.voters import LEAST_SPREAD, fit_wide_vote, wide_classifier
-from paraspark.frozen.v1.features import Features
+from paraspark.legacy.v1.features import Features
 
 RANDOM = np.random.default_rng(0)
 NAMED = RANDOM.normal(3, 2, (600, 3)).astype(np.float32)

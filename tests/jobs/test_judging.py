@@ -1,5 +1,6 @@
-"""The judge in the jobs: its cache, its absence, and what mine and train make of it."""
+"""The networks in the jobs: their cache, their absence, and what mine and train make of them."""
 
+import json
 from http.server import BaseHTTPRequestHandler
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from paraspark.runs.datasets import SAMPLES
 from tests.support import ROOT, loopback, record, run, table
 
-pytestmark = pytest.mark.usefixtures("encoder", "judge")
+pytestmark = pytest.mark.usefixtures("encoder", "judge", "network")
 CASES = ROOT / "tests/cases"
 
 
@@ -16,11 +17,12 @@ def test_verdicts_are_announced_cached_and_pruned(job, tmp_path):
     arguments = "score", "--input", CASES / "decisions.csv", "--cache", tmp_path / "cache"
     said = job(*arguments, "--output", tmp_path / "cold")
     cold = table(tmp_path / "cold")
-    judged = (cold.decided_by == "judge").sum()
-    assert f"The judge will read {judged} pair(s), in less than a minute" in said
+    judged = record(tmp_path / "cold")["texts"]["judged_pairs"]
+    assert judged >= (cold.decided_by == "network").sum() > 20
+    assert f"The network will read {judged} pair(s), in less than a minute" in said
     assert record(tmp_path / "cold")["models"]["classifier"]["effort"] == "balanced"
     assert list(cold.text2) == list(pd.read_csv(CASES / "decisions.csv").text2)
-    assert "The judge will read" not in job(*arguments, "--output", tmp_path / "warm")
+    assert "The network will read" not in job(*arguments, "--output", tmp_path / "warm")
     counts = record(tmp_path / "warm")["texts"]
     assert (counts["doubted_pairs"], counts["judged_pairs"]) == (judged, 0)
     assert table(tmp_path / "warm").equals(cold)
@@ -29,7 +31,7 @@ def test_verdicts_are_announced_cached_and_pruned(job, tmp_path):
 
 
 @pytest.mark.slow
-def test_without_the_judge_only_an_unnamed_effort_gives_way(encoder, tmp_path):
+def test_a_network_that_cannot_be_fetched_has_no_stand_in(encoder, tmp_path):
     class Refusing(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_error(403)
@@ -41,27 +43,37 @@ def test_without_the_judge_only_an_unnamed_effort_gives_way(encoder, tmp_path):
     with loopback(Refusing) as url:
         hub = {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
         hub |= {"PARASPARK_HOME": str(tmp_path / "home"), "NO_PROXY": "127.0.0.1"}
-        run("paraspark", "score", "--dataset=sample", "--output", tmp_path / "out", **hub)
-        again = (
-            "paraspark",
-            "score",
-            "--dataset=sample",
-            "--output",
-            tmp_path / "out",
-            "--skip-finished",
-        )
-        assert "other input or settings" in run(*again, "--effort=balanced", status=2, **hub)
-        for named in ("--model=builtin-2", "--effort=balanced"):
-            said = run("paraspark", "compare", "a", "b", named, status=2, **hub)
-            assert "--effort fast needs no judge" in said
-        assert "Warning" not in run("paraspark", "compare", "a", "b", "--model=builtin-1", **hub)
-    written = record(tmp_path / "out")
-    assert "Running at --effort fast" in written["warnings"][0]
-    assert written["models"]["classifier"]["effort"] == "fast"
-    assert "judge" not in set(table(tmp_path / "out").decided_by)
+        names = "Maria Lopez", "Marta Lopez"
+        for command in (
+            ["compare", *names],
+            ["train", "--dataset=sample", "--output", tmp_path / "o"],
+        ):
+            said = run("paraspark", *command, status=2, **hub)
+            assert "could not be downloaded" in said
+            assert "`paraspark fetch`" in said
+        assert "Warning" not in run("paraspark", "compare", *names, "--effort=fast", **hub)
+    assert not (tmp_path / "o/run.json").exists()
 
 
-def test_mine_folds_spellings_keeps_codes_apart_and_quotes_the_input(job, tmp_path):
+def test_a_run_that_fell_back_to_fast_is_not_skipped(job, tmp_path):
+    arguments = (
+        "score",
+        "--dataset=sample",
+        "--output",
+        tmp_path,
+        "--skip-finished",
+        "--model=builtin-1",
+    )
+    job(*arguments)
+    assert "finished already" in job(*arguments)
+    fell_back = record(tmp_path) | {
+        "warnings": ["Running at --effort fast, which is less accurate."]
+    }
+    (tmp_path / "run.json").write_text(json.dumps(fell_back))
+    assert "other input or settings" in job(*arguments, status=2)
+
+
+def test_mine_merges_spellings_keeps_codes_apart_and_quotes_the_input(job, tmp_path):
     spellings = list(pd.read_csv(CASES / "spelling-copies.csv").text)
     shouts = (CASES / "all-match.txt").read_text().splitlines()
     bookings = [
@@ -74,7 +86,7 @@ def test_mine_folds_spellings_keeps_codes_apart_and_quotes_the_input(job, tmp_pa
     assert list(table(tmp_path / "out", "groups").representative) == expected
     pairs = table(tmp_path / "out")
     assert list(pairs.text2) == [texts[row] for row in pairs.id2]
-    assert set(pairs[pairs.id1 >= 42].decided_by) == {"rule"}
+    assert "network" in set(pairs.decided_by)
     threshold = record(tmp_path / "out")["models"]["classifier"]["threshold"]
     assert threshold > 0.5
 

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from paraspark.frozen.v2.spelling import canonical, identity
+from paraspark.model.encoder.runtime import Int8Encoder
+from paraspark.model.text.spelling import canonical, identity
 from paraspark.runs.datasets import SAMPLES
-from paraspark.vectors.encoder import Int8Encoder
 from tests.support import brute_force, record, table, write_csv
 
 pytestmark = pytest.mark.usefixtures("encoder")
@@ -37,7 +37,7 @@ def test_the_classifier_decides_and_the_best_row_is_kept(job, tmp_path):
     assert list(groups.status) == ["ok"] * 4 + ["empty_text"] + ["ok"] * 3
     assert list(pairs.columns) == [
         *("id1", "id2", "text1", "text2", "similarity", "probability", "is_paraphrase"),
-        *("relation", "decided_by"),
+        *("relation", "decided_by", "request_probability"),
     ]
     assert pairs[["id1", "id2", "is_paraphrase"]].to_numpy().tolist() == [
         ["007", "009", True],
@@ -45,6 +45,7 @@ def test_the_classifier_decides_and_the_best_row_is_kept(job, tmp_path):
         ["008", "010", False],
         ["013", "014", True],
     ]
+    assert list(pairs.decided_by) == ["network", "rule", "network", "rule"]
     assert "3 of 8 rows (37.5%) are duplicates" in (
         page := (tmp_path / "out/report.html").read_text()
     )

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from paraspark.vectors.encoder import Int8Encoder
+from paraspark.model.encoder.runtime import Int8Encoder
 from tests.support import record, table, write_csv
 
 pytestmark = pytest.mark.usefixtures("encoder")
@@ -23,7 +23,7 @@ def test_similarity_alone_with_a_cache_on_viewfs(job, encoder, mount, tmp_path):
     pairs = table(tmp_path / "cold")
     assert list(pairs.columns) == [
         *("id", "text1", "text2", "row", "similarity", "probability", "is_paraphrase"),
-        *("edit", "truncated", "status", "relation", "decided_by"),
+        *("edit", "truncated", "status", "relation", "decided_by", "request_probability"),
     ]
     assert [tuple(row) for row in pairs[["id", "text1", "text2"]].to_numpy()] == ROWS
     assert list(pairs.status) == ["ok", "ok", "empty_text", "too_long", "ok"]

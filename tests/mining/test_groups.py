@@ -4,10 +4,14 @@ import pandas as pd
 import pytest
 
 import paraspark
+from paraspark.model.opening import open_scorer
+from paraspark.options.models import ModelOptions
+from paraspark.progress import Progress
 from paraspark.steps import neighbours, scoped_search
+from tests.models.test_builtin3 import DECISIONS
 from tests.support import ROOT, record, table, write_csv
 
-pytestmark = pytest.mark.usefixtures("encoder", "judge")
+pytestmark = pytest.mark.usefixtures("encoder", "network")
 CASES = ROOT / "tests/cases"
 
 
@@ -17,8 +21,9 @@ def queries(data):
     return rows[rows.intent.isin(rows.intent.unique()[:2])].sample(60, random_state=0)
 
 
-def test_spellings_are_folded_before_the_search(job, tmp_path):
-    job("mine", "--input", CASES / "spelling-copies.csv", "--id", "id", "--output", tmp_path)
+def test_builtin_2_folds_spellings_before_the_search(job, tmp_path):
+    source = CASES / "spelling-copies.csv"
+    job("mine", "--input", source, "--id", "id", "--effort=fast", "--output", tmp_path)
     groups = table(tmp_path, "groups")
     assert list(groups.representative.value_counts()) == [2] * 6
     assert set(groups.group_size) == {2}
@@ -51,21 +56,25 @@ def test_long_texts_are_told_apart_by_what_differs(job, tmp_path, options):
     assert "--passages" in said
 
 
-def test_the_judge_hears_what_decides_and_nothing_twice(job, queries, tmp_path):
+def test_the_network_reads_a_rows_few_best_and_nothing_twice(job, queries, tmp_path):
     queries.to_csv(source := tmp_path / "in.csv", index=False)
     arguments = "mine", "--input", source, "--cache", tmp_path / "cache", "--label", "intent"
     job(*arguments, "--explain", "--output", out := tmp_path / "first")
     groups, pairs, texts = table(out, "groups"), table(out), record(out)["texts"]
-    assert 0 < texts["judged_pairs"] <= 2 * len(queries)
-    assert texts["judged_pairs"] < (pairs.decided_by != "rule").sum()
-    assert (pairs.decided_by == "judge").sum() == texts["judged_pairs"]
-    assert list(pairs.columns[-3:]) == ["reasons", "unmatched1", "unmatched2"]
+    assert len(queries) < texts["judged_pairs"] <= len(pairs) <= 3 * len(queries)
+    assert list(pairs.columns[-4:]) == [
+        "reasons",
+        "unmatched1",
+        "unmatched2",
+        "request_probability",
+    ]
 
-    # Each member matched its own representative, and `score` says the same of the two.
+    # Each member matched its own representative, and the model alone says the same of the two.
     members = groups[~groups.is_representative]
     kept = groups.loc[members.representative]
     assert kept.is_representative.all()
-    scored = paraspark.score(list(zip(kept.text, members.text, strict=True)))
+    scorer = open_scorer(ModelOptions(), Progress(), mining=True)
+    scored = scorer.score(list(kept.text), list(members.text), ["probability"])
     assert list(members.probability) == pytest.approx(list(scored.probability), abs=1e-6)
     assert members.probability.min() >= record(out)["models"]["classifier"]["threshold"]
     assert list(groups.group_size) == list(groups.groupby("representative").row.transform("size"))
@@ -90,9 +99,22 @@ def test_the_judge_hears_what_decides_and_nothing_twice(job, queries, tmp_path):
     assert len(asked) == asked.nunique() == verdicts + again["texts"]["judged_pairs"]
 
 
-def test_thorough_judges_every_candidate(spark, queries):
-    pairs = paraspark.mine(list(queries.text[:30]), effort="thorough").pairs
-    assert set(pairs.decided_by) - {"rule"} == {"judge"}
+def test_a_row_gets_its_two_closest_and_its_earliest_candidate_or_all(spark, queries):
+    texts = list(queries.text[:20])
+    every, few = (
+        paraspark.mine(texts, effort=e, neighbours=20, min_similarity=0.6).pairs for e in ("thorough", "balanced")
+    )
+    by_row = every.sort_values("id1").groupby("id2")
+    chosen = (by_row.similarity.rank(ascending=False) <= 2) | (by_row.cumcount() == 0)
+    assert len(few) < len(every)
+    pd.testing.assert_frame_equal(few, every[chosen.sort_index()].reset_index(drop=True))
+
+
+def test_every_case_of_a_decision_is_right_in_mine(spark):
+    """Each pair is under a key of its own, since some share a text."""
+    rows = DECISIONS.reset_index().melt("index", ["text1", "text2"], value_name="text")
+    groups = paraspark.mine(rows, text="text", within="index").groups
+    assert list(~groups.is_representative[len(DECISIONS) :]) == list(DECISIONS.label == 1)
 
 
 def test_an_input_column_keeps_the_name_of_a_new_result(spark):

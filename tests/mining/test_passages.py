@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import paraspark
-from paraspark.text.sentences import sentence_spans
+from paraspark.model.text.sentences import sentence_spans
 from tests.support import table, write_csv
 
 FILLER = [
@@ -41,7 +41,7 @@ def test_sentences_lose_nothing_and_never_overlap(text):
     assert "".join(found.split()) == "".join(text.split())
 
 
-@pytest.mark.usefixtures("encoder", "judge")
+@pytest.mark.usefixtures("encoder", "network")
 def test_a_test_set_inside_documents(job, tmp_path):
     documents = {
         "d1": "😀 " + "".join(FILLER[:3]) + AGAIN + " " + FILLER[3],
@@ -73,7 +73,7 @@ def test_a_test_set_inside_documents(job, tmp_path):
         assert documents[pair.id2][pair.start2 : pair.end2] == pair.text2
 
 
-@pytest.mark.usefixtures("encoder", "judge", "spark")
+@pytest.mark.usefixtures("encoder", "network", "spark")
 def test_a_document_goes_only_to_one_that_holds_nearly_all_of_it():
     whole = "".join(FILLER[:3]) + ASK
     texts = [

@@ -19,7 +19,7 @@ FIRST = [
     ("d", " ", 1),
 ]
 SECOND = [
-    ("e", "HOW DO I RESET MY PASSWORD?", 9),
+    ("e", "<p>How do I reset my password? Thanks, Eva</p>", 9),
     ("f", "The shop takes credit cards.", 9),
     ("g", "Do you ship to Canada?", 1),
     ("h", "Do you deliver to Canada?", 5),
@@ -44,7 +44,7 @@ def content(store):
 
 
 @pytest.fixture(scope="module")
-def filled(spark, judge, tmp_path_factory):
+def filled(spark, network, tmp_path_factory):
     """A folder with the store after the first night as `before`, and after the second."""
     from paraspark.cli.main import run_job
 
@@ -95,7 +95,7 @@ def test_a_night_run_again_gives_the_same_and_changes_nothing(
         ([("z", "New.", 1), ("b", "", 1)], [], 'another text, "The shop accepts'),
         ([], ["--neighbours", 10], "which was filled with --neighbours 5"),
         ([], ["--effort", "fast"], "with --effort balanced"),
-        ([], ["--model", "builtin-1"], "with --model builtin-2"),
+        ([], ["--model", "builtin-1"], "with --model builtin-3"),
         ([], ["--no-classifier"], "without --no-classifier"),
         ([], ["--within", "votes"], "without --within"),
         ([], ["--passages"], "not both"),
@@ -117,7 +117,7 @@ def test_mistakes_change_nothing(job, folder, rows, options, message):
     ("damage", "message"),
     [
         (lambda manifest: manifest.write_text("{"), "is damaged"),
-        (lambda manifest: manifest.write_text('{"format_version": 2}'), "Upgrade paraspark"),
+        (lambda manifest: manifest.write_text('{"format_version": 3}'), "Upgrade paraspark"),
         (lambda manifest: manifest.unlink(), "lacks its store-"),
         (lambda manifest: shutil.rmtree(manifest.parent / "segments"), "lacks segments/"),
     ],
@@ -127,6 +127,25 @@ def test_a_damaged_store_is_left_alone(job, folder, damage, message):
     before = snapshot(folder / "store")
     assert message in job(*night(folder, "out", SECOND), status=2)
     assert snapshot(folder / "store") == before
+
+
+def test_a_store_moves_to_builtin_3_and_its_decisions_stand(job, tmp_path):
+    """builtin-2 takes "cd ." for "cd ..", and keeps both in that spelling."""
+    first = [("a", "cd ..", 1), ("b", "cd .", 1), ("c", "<p>Do you ship to Canada?</p>", 1)]
+    job(*night(tmp_path, "first", first), "--id", "id", "--effort=fast", "--neighbours=5")
+    assert list(table(tmp_path / "first", "groups").representative) == ["a", "a", "c"]
+    job(*night(tmp_path, "move", first), "--model=builtin-3")
+    assert table(tmp_path / "move", "groups").equals(table(tmp_path / "first", "groups"))
+    assert record(tmp_path / "move")["store"]["generation"] == 2
+    later = [("d", "cd .", 1), ("e", "cd ..", 1), ("f", "Do you ship to Canada?", 1)]
+    job(*night(tmp_path, "later", [*first, *later, ("g", "Do you deliver to Canada?", 1)]))
+    groups, facts = table(tmp_path / "later", "groups"), record(tmp_path / "later")
+    assert list(groups.representative) == ["a", "a", "c", "d", "a", "c", "c"]
+    classifier = facts["models"]["classifier"]
+    assert (classifier["name"], classifier["effort"]) == ("builtin-3", "balanced")
+    assert facts["settings"]["neighbours"] == 5
+    said = job(*night(tmp_path, "back", later), "--model=builtin-2", status=2)
+    assert "filled with --model builtin-3" in said
 
 
 def test_one_writer_at_a_time(job, spark, folder):

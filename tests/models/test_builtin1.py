@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paraspark.frozen.v1.explanations import reasons
-from paraspark.frozen.v1.packing import pack
-from paraspark.frozen.v1.pair_features import PairFeatures
-from paraspark.models.model import load_built_in
-from paraspark.vectors.encoder import load_encoder
+from paraspark.legacy.folder import load_built_in
+from paraspark.legacy.v1.explanations import reasons
+from paraspark.legacy.v1.pair_features import PairFeatures
+from paraspark.model.encoder.runtime import load_encoder
+from paraspark.model.packing import pack
 
 MODEL = load_built_in("builtin-1")
 SAME = [

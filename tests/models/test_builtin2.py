@@ -1,25 +1,25 @@
-"""The default model on easy and hard cases. The pairs are model-labelled."""
+"""builtin-2 on easy and hard cases. The pairs are model-labelled."""
 
-from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import pytest
 
 import paraspark
 from paraspark.errors import UserError
-from paraspark.models.opening import open_scorer
-from paraspark.options.models import EFFORTS, ModelOptions
-from paraspark.progress import Progress
+from paraspark.options.models import EFFORTS
 from tests.models.test_builtin1 import NEGATED, OPENING, RENUMBERED, REWORDED, SAME, UNRELATED
 from tests.support import ROOT
 
 pytestmark = pytest.mark.usefixtures("encoder", "judge")
 CASES = pd.read_csv(ROOT / "tests/cases/decisions.csv")
 TIBETAN = "ང་ཁ་ལག་ཟ་གི་ཡིན།", "ཁོང་སློབ་གྲྭར་འགྲོ་གི་རེད།"
+score = partial(paraspark.score, model="builtin-2")
+compare = partial(paraspark.compare, model="builtin-2")
 
 
 def mistakes(pairs, label, **options):
-    scored = paraspark.score(pairs, **options)
+    scored = score(pairs, **options)
     return scored[scored.is_paraphrase != label][["text1", "text2"]].to_numpy().tolist()
 
 
@@ -36,16 +36,16 @@ def test_what_builtin_1_gets_right():
 @pytest.mark.parametrize("effort", EFFORTS)
 def test_a_pair_gets_the_same_result_alone_in_a_batch_and_swapped(effort):
     columns = ["probability", "is_paraphrase", "decided_by"]
-    together = paraspark.score(CASES[:12], effort=effort)[columns]
-    swapped = paraspark.score(CASES[11::-1], text1="text2", text2="text1", effort=effort)[columns]
+    together = score(CASES[:12], effort=effort)[columns]
+    swapped = score(CASES[11::-1], text1="text2", text2="text1", effort=effort)[columns]
     pd.testing.assert_frame_equal(together, swapped[::-1], check_exact=True)
-    alone = paraspark.score(CASES[7:8], effort=effort)[columns]
+    alone = score(CASES[7:8], effort=effort)[columns]
     pd.testing.assert_frame_equal(together[7:8], alone, check_exact=True)
 
 
 def test_each_effort_asks_the_judge_more():
     pairs = [REWORDED[1], UNRELATED[0], SAME[1], RENUMBERED[0]]
-    assert {e: list(paraspark.score(pairs, effort=e).decided_by) for e in EFFORTS} == {
+    assert {e: list(score(pairs, effort=e).decided_by) for e in EFFORTS} == {
         "fast": ["features", "features", "rule", "rule"],
         "balanced": ["judge", "features", "rule", "rule"],
         "thorough": ["judge", "judge", "rule", "rule"],
@@ -112,13 +112,13 @@ def test_a_long_pair_is_judged_on_the_sentence_that_differs():
     ],
 )
 def test_relations_and_reasons(first, second, relation, reasons):
-    comparison = paraspark.compare(first, second, effort="thorough")
+    comparison = compare(first, second, effort="thorough")
     assert (comparison.relation, comparison.reasons) == (relation, reasons)
 
 
 def test_a_word_in_capitals_is_no_code():
     pairs = [("Please REPLY today", "Please RESPOND today"), ("Booking KABOTE", "Booking MULIVA")]
-    assert list(paraspark.score(pairs, effort="fast").decided_by) == ["features", "rule"]
+    assert list(score(pairs, effort="fast").decided_by) == ["features", "rule"]
 
 
 def test_no_threshold_lets_through_what_a_rule_has_ruled_out():
@@ -127,27 +127,16 @@ def test_no_threshold_lets_through_what_a_rule_has_ruled_out():
 
 def test_masked_numbers_are_alike_and_their_units_are_not():
     pairs = [("Take 5 mg.", "Take 20 mg."), ("Take 5 mg.", "Take 5 g.")]
-    assert list(paraspark.score(pairs, mask=True).is_paraphrase) == [True, False]
+    assert list(score(pairs, mask=True).is_paraphrase) == [True, False]
 
 
 def test_an_input_column_keeps_a_name_that_a_new_result_has():
-    scored = paraspark.score(CASES[:1].assign(Relation="ours", status="ours"), effort="fast")
+    scored = score(CASES[:1].assign(Relation="ours", status="ours"), effort="fast")
     assert list(scored.columns[4:6]) == ["Relation", "input_status"]
-    assert list(scored.columns[-2:]) == ["result_relation", "decided_by"]
+    assert list(scored.columns[-3:]) == ["result_relation", "decided_by", "request_probability"]
+    assert scored.request_probability.isna().all()
 
 
 def test_a_model_without_a_judge_is_not_given_one():
     with pytest.raises(UserError, match="--effort thorough conflicts with the model builtin-1"):
         paraspark.compare("a", "b", model="builtin-1", effort="thorough")
-
-
-@pytest.mark.usefixtures("encoder", "judge")
-def test_no_verdict_lifts_a_pair_that_is_out_of_reach():
-    pairs = pd.read_csv(ROOT / "benchmarks/everyday-pairs.tsv", sep="\t", quoting=3)[::8]
-    texts = list(pairs.text1), list(pairs.text2)
-    scorer = open_scorer(ModelOptions(), Progress(), mining=True)
-    unheard = replace(scorer, judge=None).score(*texts, ["doubted", "in_reach"])
-    heard = scorer.score(*texts, ["is_paraphrase"])
-    assert (unheard.doubted & ~unheard.in_reach).sum() >= 10
-    assert heard.is_paraphrase.sum() >= 10
-    assert unheard.in_reach[heard.is_paraphrase].all()

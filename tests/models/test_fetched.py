@@ -9,6 +9,7 @@ import paraspark
 from paraspark.cli.main import run_job
 from paraspark.errors import UserError
 from paraspark.fetched import Fetched
+from paraspark.model.folder import BUILT_IN
 from paraspark.options.models import DEFAULT_ENCODER, DEFAULT_JUDGE
 from tests.support import ROOT
 
@@ -24,9 +25,9 @@ def offline(monkeypatch, tmp_path):
 
 
 def test_the_built_in_models_run_from_the_folder_alone(fetched, request):
-    expected = [paraspark.compare(*PAIR, model=name) for name in ("builtin-1", "builtin-2")]
+    expected = [paraspark.compare(*PAIR, model=name) for name in BUILT_IN]
     request.getfixturevalue("offline")
-    found = [paraspark.compare(*PAIR, model=n, models=fetched) for n in ("builtin-1", "builtin-2")]
+    found = [paraspark.compare(*PAIR, model=n, models=fetched) for n in BUILT_IN]
     assert found == expected
 
 

@@ -6,8 +6,9 @@ import pytest
 
 from paraspark.errors import UserError
 from paraspark.fitting.voters import fit_papers_vote, papers_classifier
-from paraspark.frozen.v1.features import Features
-from paraspark.models.model import Model, load_model, save_model
+from paraspark.legacy.folder import Model, load_model, save_model
+from paraspark.legacy.v1.features import Features
+from paraspark.model.folder import ModelFolder
 
 NAMED = np.random.default_rng(0).random((120, 3), dtype=np.float32)
 FEATURES = Features(NAMED, None, np.zeros(120, dtype=bool))
@@ -25,7 +26,7 @@ def saved(tmp_path_factory):
 @pytest.mark.filterwarnings("ignore")
 def test_a_stored_model_predicts_as_scikit_learns_vote(saved):
     reference = papers_classifier((3, 2, 1), 0).fit(NAMED.astype(float), TRUTH)
-    found = load_model(saved, "m").vote.probabilities(FEATURES)
+    found = load_model(ModelFolder.read(saved, "m")).vote.probabilities(FEATURES)
     np.testing.assert_allclose(found, reference.predict_proba(NAMED.astype(float))[:, 1], atol=1e-8)
 
 
@@ -48,4 +49,4 @@ def edit(folder, **changes):
 def test_damage_is_named(saved, tmp_path, damage, cause):
     damage(shutil.copytree(saved, tmp_path / "m"))
     with pytest.raises(UserError, match=cause):
-        load_model(tmp_path / "m", "m")
+        load_model(ModelFolder.read(tmp_path / "m", "m"))

@@ -75,7 +75,7 @@ def search(spark, _):
     import numpy as np
 
     from paraspark.api.spark_frames import workspace
-    from paraspark.frozen.v1.packing import pack
+    from paraspark.model.packing import pack
     from paraspark.search.shard import NeighbourLimits
     from paraspark.steps import neighbours
 

@@ -7,7 +7,7 @@ import pytest
 from tests.portability.calls import CALLS, as_json, assert_alike, sent
 from tests.portability.connect import connected
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("encoder", "judge")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("encoder", "network")]
 
 
 @pytest.fixture(scope="module")

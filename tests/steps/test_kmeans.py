@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.cluster import KMeans
 
-from paraspark.frozen.v1.packing import pack
+from paraspark.model.packing import pack
 from paraspark.steps.kmeans import fit_centres, seeds, with_cluster
 
 

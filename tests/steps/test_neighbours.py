@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from paraspark.frozen.v1.packing import pack
+from paraspark.model.packing import pack
 from paraspark.runtime.scratch import Scratch
 from paraspark.runtime.shipping import ship_code
 from paraspark.search.shard import NeighbourLimits

@@ -2,7 +2,7 @@ from math import log
 
 import numpy as np
 
-from paraspark.frozen.v1.packing import unpack
+from paraspark.model.packing import unpack
 from paraspark.steps.word_vectors import sentence_vectors
 from paraspark.vectors.word_vectors import WordVectors
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraspark.frozen.v1.normalise import bare, clean, fold, words
+from paraspark.model.text.normalise import bare, clean, fold, words
 from paraspark.text.aravec import aravec_spelling, lookup_words
 
 LETTERS = "abñÁéüßİ ابتأإآؤئةىيًَّْـﻻﷲﺑ١۲3.,¿\u200f\u200d\u00a0\u0301\u0654\n"

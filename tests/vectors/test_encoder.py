@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 from paraspark.errors import UserError
-from paraspark.models.opening import open_scorer
+from paraspark.model.encoder.files import prepare_encoder
+from paraspark.model.encoder.runtime import Int8Encoder, TorchEncoder
+from paraspark.model.opening import open_scorer
 from paraspark.options.models import ModelOptions
 from paraspark.options.values import build
 from paraspark.progress import Progress
 from paraspark.steps.embedding import task_device
-from paraspark.vectors.encoder import Int8Encoder, TorchEncoder
-from paraspark.vectors.encoder_files import prepare_encoder
 from tests.support import ROOT, run
 
 TEXTS = ["Hola.", "ذهب الولد إلى المدرسة.", "The cat sat on the mat.", "muy largo " * 200]

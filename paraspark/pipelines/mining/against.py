@@ -13,7 +13,6 @@ from paraspark.pipelines.mining.findings import (
     links_among,
 )
 from paraspark.pipelines.mining.matching import ENDS, Matcher, Nodes, is_match
-from paraspark.search.groups import HOPEFULS
 from paraspark.steps.corpus import Corpus
 
 
@@ -35,8 +34,8 @@ def against(matcher: Matcher, corpus: Corpus, other: Corpus, count: int) -> Find
 
 
 def preference() -> Column:
-    """Lowest for a copy, and then for the likeliest match that is settled."""
-    lowest_first = ~F.col("is_copy"), F.col("pending"), -F.col("probability"), -F.col("similarity")
+    """Lowest for a copy, and then for the likeliest match."""
+    lowest_first = ~F.col("is_copy"), -F.col("probability"), -F.col("similarity")
     return F.struct(*(value.alias(f"key{n}") for n, value in enumerate(lowest_first)))
 
 
@@ -59,31 +58,7 @@ def matches_in(matcher: Matcher, corpus: Corpus, other: Corpus) -> tuple[DataFra
     copies = (
         first.toDF("key", "node1").join(second.toDF("key", "node2"), "key", "inner").drop("key")
     )
-    weighed = matcher.weigh(near.join(copies, on=ENDS, how="anti"), nodes)
-    edges = matcher.no_edges() if weighed is None else weighed
-    alike = {"similarity": F.lit(1.0), "doubted": F.lit(False), "pending": F.lit(False)}
-    copies = copies.withColumns(alike | matcher.on_a_copy() | {"is_copy": F.lit(True)})
-    edges = edges.withColumn("is_copy", F.lit(False)).unionByName(copies, allowMissingColumns=True)
-    if matcher.defers:
-        unsettled = _without_a_match(edges, edges.where("doubted"))
-        edges = heard(matcher, edges, hopefuls(unsettled, "node1"), nodes)
-        edges = heard(matcher, edges, _without_a_match(edges, edges.where(is_match())), nodes)
-    return edges, own
-
-
-def hopefuls(edges: DataFrame, end: str) -> DataFrame:
-    return best(edges, [end], F.desc("guess"), *ENDS, count=HOPEFULS)
-
-
-def heard(matcher: Matcher, edges: DataFrame, wanted: DataFrame, nodes: Nodes) -> DataFrame:
-    """The edges, once the judge has been heard on those that are `wanted`."""
-    wanted = matcher.work.scratch.checkpoint(wanted.where("pending").select(edges.columns))
-    if not (count := wanted.count()):
-        return edges
-    others = edges.join(wanted, on=ENDS, how="anti").select(edges.columns)
-    return matcher.work.scratch.checkpoint(others.union(matcher.hear(wanted, nodes, count)))
-
-
-def _without_a_match(edges: DataFrame, some: DataFrame) -> DataFrame:
-    settled = edges.where(is_match() & ~F.col("pending")).select("node1")
-    return some.join(settled, on="node1", how="anti")
+    decided = matcher.decide(near.join(copies, on=ENDS, how="anti"), nodes, asking="first")
+    edges = (matcher.no_edges() if decided is None else decided).withColumn("is_copy", F.lit(False))
+    copies = copies.withColumns({"similarity": F.lit(1.0), "is_copy": F.lit(True)})
+    return edges.unionByName(copies.withColumns(matcher.on_a_copy()), allowMissingColumns=True), own

@@ -1,23 +1,17 @@
 """Groups within a corpus: each text goes to the strongest representative that it matches."""
 
-from itertools import islice
-
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.pipelines.mining.matching import ENDS, Matcher, Nodes, is_match
-from paraspark.progress import note
-from paraspark.runtime.portable import from_arrow, to_arrow
 from paraspark.runtime.shipping import share
-from paraspark.search.deletions import in_blocks, matches
-from paraspark.search.groups import LINK, deciding, representatives
+from paraspark.search.deletions import in_blocks
+from paraspark.search.groups import LINK, representatives
 from paraspark.steps.spilling import spilled
 
-MOST_ASKED_AT_ONCE = 1_000_000
 # The weaker ends from the strongest down, and for each the stronger ends likewise.
 IN_TURN = ("turn", "weaker", "choice", "stronger")
 Chosen = NDArray[np.int32]
@@ -49,14 +43,13 @@ class Grouping:
         self._matcher, self._nodes, self._scratch = matcher, nodes, matcher.work.scratch
         self.edges = as_links(matcher.no_edges())
         self.chosen: Chosen = np.arange(count, dtype=np.int32)
-        self._rounds = 0
 
     def add(self, pairs: DataFrame, *, of_representatives: bool = False) -> bool:
-        """Takes pairs as `Matcher.weigh` does, and says whether any was new."""
+        """Takes pairs as `Matcher.decide` does, and says whether any was new."""
         pairs = pairs.toDF(*ENDS, "similarity")
         for known in (ENDS, ENDS[::-1]):
             pairs = pairs.join(self.edges.select(known).toDF(*ENDS), on=ENDS, how="anti")
-        if (new := self._matcher.weigh(pairs, self._nodes)) is None:
+        if (new := self._matcher.decide(pairs, self._nodes, asking="weaker")) is None:
             return False
         self.edges = self.edges.union(as_links(new))
         self._settle(of_representatives=of_representatives)
@@ -95,34 +88,10 @@ class Grouping:
 
     def _settle(self, *, of_representatives: bool = False) -> None:
         """With `of_representatives`, members stay out of it: the next call gives them a place."""
-        count = len(self.chosen)
-        links = self.edges.withColumns(
-            {"is_match": is_match(), "guess": F.coalesce("guess", F.lit(0))}
-        )
+        links = self.edges
         if of_representatives:
             for end in ("stronger", "weaker"):
                 links = with_leader(links, self.chosen, end).where(f"{end} = leader")
-        with spilled(links.where("is_match or doubted").orderBy(*IN_TURN), LINK) as ordered:
-            while self._matcher.defers and (
-                places := list(islice(deciding(count, in_blocks(ordered)), MOST_ASKED_AT_ONCE))
-            ):
-                ordered["is_match"][places] = self._hear(ordered[places])
-                ordered["pending"][places] = False
-            blocks = (matches(block, block["is_match"]) for block in in_blocks(ordered))
-            self.chosen = representatives(count, blocks)
-
-    def _hear(self, links: NDArray[np.void]) -> NDArray[np.bool_]:
-        """Whether each is a match, by the judge."""
-        self._rounds += 1
-        more = " Each verdict can raise new questions, so a dozen smaller rounds may follow."
-        note(f"Round {self._rounds} with the judge.{more * (self._rounds == 1)}")
-        ends = ["stronger", "weaker"]
-        asked = pd.DataFrame({end: links[end].astype(np.int64) for end in ends})
-        wanted = from_arrow(self.edges.sparkSession, pa.Table.from_pandas(asked))
-        columns = self.edges.columns
-        heard = self.edges.join(wanted, on=ends, how="semi").select(columns)
-        heard = self._matcher.hear(heard, self._nodes, len(asked))
-        others = self.edges.join(wanted, on=ends, how="anti").select(columns)
-        self.edges = self._scratch.checkpoint(others.union(heard))
-        said = to_arrow(heard.select(*ends, "is_paraphrase")).to_pandas()
-        return asked.merge(said, on=ends, how="left")["is_paraphrase"].to_numpy(bool)
+        with spilled(links.where(is_match()).orderBy(*IN_TURN), LINK) as ordered:
+            blocks = (np.column_stack([b["stronger"], b["weaker"]]) for b in in_blocks(ordered))
+            self.chosen = representatives(len(self.chosen), blocks)

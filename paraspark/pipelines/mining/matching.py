@@ -3,22 +3,23 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from paraspark.frozen.v1.explanations import SAME
-from paraspark.frozen.v2.harmony import LONG_PAIR
-from paraspark.models.scorer import EXPLANATION, LATER_RESULTS, TYPES, Scorer
+from paraspark.model.scorer import EXPLANATION, LATER_RESULTS, TYPES, Scorer
+from paraspark.model.text.long_pairs import LONG_PAIR
+from paraspark.model.text.status import OK
 from paraspark.options.jobs import MineOptions
-from paraspark.options.models import BALANCED
+from paraspark.options.models import THOROUGH
 from paraspark.pipelines.describing import TextCounts, describe, encode
-from paraspark.pipelines.judging import with_evidence
+from paraspark.pipelines.evidence import with_evidence
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import note
 from paraspark.runtime.capacity import tasks_for
 from paraspark.search.centres import Index
+from paraspark.search.groups import CLOSEST
 from paraspark.search.shard import NeighbourLimits
 from paraspark.steps.deciding import PAIRS_PER_TASK, EncodedTexts, with_results
 from paraspark.steps.long_texts import differing_similarity, whole_vectors
@@ -26,12 +27,12 @@ from paraspark.steps.neighbours import Neighbours, Points, Search
 from paraspark.steps.scoped_search import find
 from paraspark.steps.similarity import with_similarity
 from paraspark.steps.texts import key_of
-from paraspark.text.status import OK
 
-DECISION = ("probability", "is_paraphrase", *LATER_RESULTS)
-RESULTS = (*DECISION, *EXPLANATION)
-ON_A_COPY = (1.0, True, "same", "rule", SAME, "", "")
+RESULTS = ("probability", "is_paraphrase", *LATER_RESULTS, *EXPLANATION)
 ENDS = ["node1", "node2"]
+RANKS = ["rank1", "rank2"]  # The lower is the one to keep.
+# Whose candidates a pair is among: the row's that it could delete, its first end's, or both ends'.
+Asking = Literal["weaker", "first", "both"]
 # A node's other columns are what a scorer reads.
 ABOUT_A_NODE = ("text", "node", "first", "weakness", "scope", "whole", "cluster")
 
@@ -75,8 +76,29 @@ def is_match() -> Column:
     return F.coalesce("is_paraphrase", F.lit(True))
 
 
+def _few_best(pairs: DataFrame, asking: Asking) -> DataFrame:
+    """The network is too slow for every candidate. It gets each row's CLOSEST and one more.
+    Within a corpus that is the highest in rank, since a row can go only under one that is kept."""
+    first, second = map(F.col, RANKS)
+    # Each row that asks, and its candidate.
+    views = {
+        "weaker": [(F.greatest(first, second), F.least(first, second))],
+        "first": [(first, second)],
+        "both": [(first, second), (second, first)],
+    }
+    is_chosen = F.lit(False)
+    for own, other in views[asking]:
+        by_row = Window.partitionBy(own)
+        closeness = F.row_number().over(by_row.orderBy(F.desc("similarity"), other))
+        if asking == "weaker":
+            is_chosen |= (closeness <= CLOSEST) | (F.row_number().over(by_row.orderBy(other)) == 1)
+        else:
+            is_chosen |= closeness <= CLOSEST + 1
+    return pairs.withColumn("is_chosen", is_chosen).where("is_chosen").drop("is_chosen")
+
+
 class Matcher:
-    """It adds up what it has encoded, searched and judged."""
+    """It adds up what it has encoded, searched and decided."""
 
     def __init__(self, scorer: Scorer, asked: MineOptions, work: Workspace, *, seed: int) -> None:
         self.scorer, self.search, self.work = scorer, asked.search, work
@@ -87,11 +109,6 @@ class Matcher:
         )
         self._counts: Counter[str] = Counter(distinct=0, encoded=0)
         self._found: Neighbours | None = None
-
-    @property
-    def defers(self) -> bool:
-        """Whether `weigh` leaves the judge for `hear`."""
-        return self.scorer.judge is not None and self.scorer.effort == BALANCED
 
     @property
     def texts(self) -> TextCounts:
@@ -118,7 +135,9 @@ class Matcher:
         if not nodes.truncated:
             return nodes
         long = rows.where("truncated").select("key", "text").distinct()
-        rows = rows.join(whole_vectors(long, self._encode, scratch), on="key", how="left")
+        rows = rows.join(
+            whole_vectors(long, self.scorer.reading, self._encode, scratch), on="key", how="left"
+        )
         return Nodes(
             scratch.checkpoint(rows.drop("key")), nodes.count, nodes.truncated, nodes.longest
         )
@@ -155,56 +174,44 @@ class Matcher:
                 self._tell_of_cap(found.capped)
             return scratch.checkpoint(rows)
 
-    def weigh(self, pairs: DataFrame, nodes: Nodes) -> DataFrame | None:
-        """Decides `pairs`, which have two nodes and their similarity, or null.
+    def decide(self, pairs: DataFrame, nodes: Nodes, *, asking: Asking) -> DataFrame | None:
+        """Decides the best of `pairs`, which have two nodes and their similarity, or null.
 
         The result is kept, or None if there are no pairs. It has ENDS, with the earlier text first,
-        and each one's `first` and `weakness`; `similarity` and RESULTS; and what LINK needs.
+        and each one's `first` and `weakness`; `similarity`; and RESULTS.
         """
-        earliest = nodes.rows.select("node", F.struct("first", "node").alias("end"))
+        earliest = nodes.rows.select("node", F.struct("first", "node", "weakness").alias("end"))
         pairs = pairs.toDF(*ENDS, "similarity")
         for side in "12":
             named = earliest.toDF(f"node{side}", f"end{side}")
             pairs = pairs.join(named, on=f"node{side}", how="inner")
-        ends = F.least("end1", "end2")["node"], F.greatest("end1", "end2")["node"]
-        pairs = pairs.select(*ends, "similarity").toDF(*ENDS, "similarity")
-        pairs = pairs.groupBy(ENDS).agg(F.max("similarity").alias("similarity"))
-        pairs = self.work.scratch.checkpoint(pairs)
+        ends = F.least("end1", "end2"), F.greatest("end1", "end2")
+        ranks = (F.struct(end["weakness"].alias("w"), end["node"].alias("n")) for end in ends)
+        pairs = pairs.select(*(end["node"] for end in ends), *ranks, "similarity")
+        alike = pairs.toDF(*ENDS, *RANKS, "similarity").groupBy(*ENDS, *RANKS)
+        pairs = self.work.scratch.checkpoint(alike.agg(F.max("similarity").alias("similarity")))
         count, measured = pairs.agg(F.count("*"), F.count("similarity")).collect()[0]
         if measured < count or nodes.longest > LONG_PAIR / 2:
             count = (pairs := self._measured(pairs, nodes, count)).count()
+        if count and self.scorer.network and self.scorer.effort != THOROUGH:
+            count = (pairs := self.work.scratch.checkpoint(_few_best(pairs, asking))).count()
         if not count:
             return None
-        both = self._with_nodes(pairs, nodes, count)
-        doubted = F.col("doubted") if self.defers else F.lit(False)
-        pending = doubted & F.col("in_reach") if self.defers else doubted
-        if self.scorer.model is None:
-            both = both.withColumns(self.on_a_copy())
-        else:
-            both = self._decided(both, nodes, asking=not self.defers)
-        link = {"guess": F.col("probability"), "doubted": doubted, "pending": pending}
+        decided = self._decided(self._with_nodes(pairs.drop(*RANKS), nodes, count), nodes)
         about = (name + side for name in ("first", "weakness") for side in "12")
         with self.work.progress.stage("judge", f"{count:,} candidate pairs"):
-            edges = both.withColumns(link).select(*ENDS, *about, "similarity", *RESULTS, *link)
-            return self.work.scratch.checkpoint(edges)
-
-    def hear(self, edges: DataFrame, nodes: Nodes, count: int) -> DataFrame:
-        """The same `count` edges, kept, once the judge has been heard."""
-        bare = edges.drop(*(n + side for n in ("first", "weakness") for side in "12"), "doubted")
-        decided = self._decided(self._with_nodes(bare, nodes, count), nodes, asking=True)
-        heard = decided.withColumns({"doubted": F.lit(True), "pending": F.lit(False)})
-        return self.work.scratch.checkpoint(heard.select(*edges.columns))
+            return self.work.scratch.checkpoint(
+                decided.select(*ENDS, *about, "similarity", *RESULTS)
+            )
 
     def on_a_copy(self) -> dict[str, Column]:
         """RESULTS. Without a model there is no decision, on a copy or on any other pair."""
-        values = ON_A_COPY if self.scorer.model else [None] * len(RESULTS)
-        return {n: F.lit(value).cast(TYPES[n]) for n, value in zip(RESULTS, values, strict=True)}
+        return {name: F.lit(self.scorer.on_a_copy.get(name)).cast(TYPES[name]) for name in RESULTS}
 
     def no_edges(self) -> DataFrame:
         kinds = dict.fromkeys((*ENDS, "first1", "first2"), "bigint")
         kinds |= dict.fromkeys(("weakness1", "weakness2", "similarity"), "double")
         kinds |= {name: TYPES[name] for name in RESULTS}
-        kinds |= {"guess": "double", "doubted": "boolean", "pending": "boolean"}
         columns = (F.lit(None).cast(kind).alias(name) for name, kind in kinds.items())
         return self.work.spark.range(0).select(*columns)
 
@@ -243,18 +250,20 @@ class Matcher:
         similarities = ["found", "similarity"]
         measured = with_similarity(both)
         if nodes.longest > LONG_PAIR / 2:
-            differing = differing_similarity(both, self._encode, self.work.scratch)
+            differing = differing_similarity(
+                both, self.scorer.reading, self._encode, self.work.scratch
+            )
             measured = measured.join(differing.toDF(*ENDS, "differing"), on=ENDS, how="left")
             similarities.insert(0, "differing")
-        measured = measured.select(*ENDS, F.coalesce(*similarities).alias("similarity"))
+        measured = measured.select(*ENDS, *RANKS, F.coalesce(*similarities).alias("similarity"))
         return self.work.scratch.checkpoint(measured).where(F.col("similarity") >= self.lowest)
 
-    def _decided(self, pairs: DataFrame, nodes: Nodes, *, asking: bool) -> DataFrame:
+    def _decided(self, pairs: DataFrame, nodes: Nodes) -> DataFrame:
+        if self.scorer.threshold is None:
+            return pairs.withColumns(self.on_a_copy())
         texts, scorers = EncodedTexts(nodes.rows.drop(*ABOUT_A_NODE)), [self.scorer]
-        if not asking:
-            pairs = pairs.sortWithinPartitions(*ENDS)  # A worker remembers the texts just read.
-            return with_results(pairs, texts.inputs, scorers, [*RESULTS, "doubted", "in_reach"])
         nothing = TextCounts(distinct=0, encoded=0)
         pairs, inputs, counts = with_evidence(pairs, texts, nothing, scorers, self.work)
         self._add(counts)
+        pairs = pairs.sortWithinPartitions(*ENDS)  # A worker remembers the texts just read.
         return with_results(pairs, inputs, scorers, RESULTS)

@@ -11,6 +11,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.errors import UserError, quoted
+from paraspark.model.text.status import OK
 from paraspark.pipelines.mining.findings import (
     KNOWN,
     PAIRED,
@@ -25,14 +26,13 @@ from paraspark.runtime.storage import shown
 from paraspark.search.centres import Index
 from paraspark.search.deletions import NO_LABEL
 from paraspark.search.shard import NeighbourLimits
-from paraspark.steps.corpus import Corpus, renumbered
+from paraspark.steps.corpus import Corpus, Folding, renumbered
 from paraspark.steps.neighbours import Points, Search
 from paraspark.store import growth
 from paraspark.store.folder import Store, Tables
 from paraspark.store.manifest import Segment
 from paraspark.tables.corpus import MAX_ROWS
 from paraspark.tables.numbers import without_zero_decimals
-from paraspark.text.status import OK
 
 STORED = (*PLACED, "first", "id", "written", "keys", "key", "label")
 # Where similarity alone decides, no two representatives are above the cut. Pairs that are this much
@@ -50,6 +50,8 @@ def nightly(matcher: Matcher, rows: DataFrame, store: Store, label: str | None) 
         with matcher.work.progress.stage("look up ids", shown(store.path)):
             _refuse_changed(named, store)
             fresh = scratch.checkpoint(fresh.join(store.read("rows"), on="id", how="anti"))
+    if store.has_new_model:
+        _read_anew(matcher, store)
     fresh, count = renumbered(fresh, store.manifest.numbers)
     if (total := store.manifest.numbers + count) > MAX_ROWS:
         raise UserError(
@@ -98,10 +100,37 @@ def _add(matcher: Matcher, fresh: DataFrame, total: int, store: Store, label: st
         if count := rows.count():
             run = F.lit(store.manifest.generation + 1)
             rows = rows.withColumns({"run": run, "label_name": F.lit(label).cast("string")})
-            sizes = Segment("", count, leaders.count, leaders.truncated, leaders.longest)
-            fit = partial(_fit, matcher) if matcher.search.search_recall < 1 else None
-            growth.add(store, Tables(rows, leaders.rows, pairs.withColumn("run", run)), sizes, fit)
+            _grow(matcher, store, rows, count, leaders, pairs.withColumn("run", run))
         return count
+
+
+def _grow(
+    matcher: Matcher, store: Store, rows: DataFrame, count: int, leaders: Nodes, pairs: DataFrame
+) -> None:
+    sizes = Segment("", count, leaders.count, leaders.truncated, leaders.longest)
+    fit = partial(_fit, matcher) if matcher.search.search_recall < 1 else None
+    growth.add(store, Tables(rows, leaders.rows, pairs), sizes, fit)
+
+
+def _read_anew(matcher: Matcher, store: Store) -> None:
+    """Rewrites the store for another model, which cleans texts in its own way. No row changes its
+    group. Only representatives keep a key, so that no later copy repeats the old model's choice."""
+    with matcher.work.progress.stage(
+        "change model", f"{shown(store.path)}, to {matcher.scorer.name}"
+    ):
+        rows, pairs, count = store.read("rows"), store.read("pairs"), store.manifest.rows
+        written = rows.select(F.col("number").alias("node"), "written")
+        texts = store.read("representatives").select("node", "first", "weakness", "scope")
+        texts = Folding.of(matcher.scorer).read(texts.join(written, on="node", how="inner"))
+        texts = matcher.work.scratch.checkpoint(texts.drop("written", "status"))
+        keys = texts.groupBy("key").agg(F.min("node").alias("number"))
+        rows = (
+            rows.drop("key")
+            .join(keys, on="number", how="left")
+            .withColumn("first", F.col("number"))
+        )
+        store.manifest = replace(store.manifest, segments=(), index=None)
+        _grow(matcher, store, rows, count, matcher.nodes(texts), pairs)
 
 
 def _representatives(store: Store) -> Nodes:
@@ -124,7 +153,7 @@ def _copies(matcher: Matcher, fresh: DataFrame, store: Store) -> DataFrame:
 
 def _fit(matcher: Matcher, representatives: DataFrame, count: int) -> Index:
     points = Points(matcher.points(representatives.drop("cluster"), "vector"), count)
-    lowest = matcher.lowest - BELOW_THE_CUT * (matcher.scorer.model is None)
+    lowest = matcher.lowest - BELOW_THE_CUT * (matcher.scorer.threshold is None)
     limits = NeighbourLimits(matcher.search.neighbours, lowest, True)
     search = Search(points, points, limits, matcher.work.scratch, matcher.seed)
     return search.fit_index(matcher.search.search_recall)

@@ -3,6 +3,7 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from paraspark.model.text.status import OK
 from paraspark.pipelines.mining.against import matches_in, placed_by
 from paraspark.pipelines.mining.findings import KNOWN, Findings, best, score
 from paraspark.pipelines.mining.grouping import IN_TURN, with_leader
@@ -12,7 +13,6 @@ from paraspark.search.deletions import SCORED, in_blocks, matches
 from paraspark.search.groups import representatives
 from paraspark.steps.corpus import Corpus
 from paraspark.steps.spilling import spilled
-from paraspark.text.status import OK
 
 # Shares of a document's characters: more than the first is most, and the second is nearly all.
 MOST, NEARLY_ALL = 0.5, 0.9

@@ -6,12 +6,11 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from paraspark.pipelines.mining.against import heard, hopefuls
-from paraspark.pipelines.mining.matching import ENDS, Matcher, Nodes, is_match
+from paraspark.model.text.sentences import sentence_spans
+from paraspark.model.text.status import OK
+from paraspark.pipelines.mining.matching import ENDS, Matcher, Nodes
 from paraspark.runtime.capacity import tasks_for
 from paraspark.steps.corpus import Corpus, Folding
-from paraspark.text.sentences import sentence_spans
-from paraspark.text.status import OK
 
 LONGEST_DOCUMENT = 1_000_000
 # A sentence's number is its document's, and then in these bits where it starts.
@@ -46,13 +45,8 @@ def sentences_of(matcher: Matcher, corpus: Corpus, count: int, language: str | N
 def matches_within(matcher: Matcher, sentences: Corpus) -> tuple[DataFrame, Nodes]:
     """As `matches_in`. Each edge is there from both ends, and is `flipped` from the second."""
     nodes = matcher.nodes(sentences.texts)
-    weighed = matcher.weigh(matcher.near(nodes, nodes, itself=True), nodes)
-    edges = matcher.no_edges() if weighed is None else weighed
-    if matcher.defers:
-        first, second = (hopefuls(edges.where("doubted"), end) for end in ENDS)
-        edges = heard(
-            matcher, edges, first.union(second).union(edges.where(is_match())).distinct(), nodes
-        )
+    decided = matcher.decide(matcher.near(nodes, nodes, itself=True), nodes, asking="both")
+    edges = matcher.no_edges() if decided is None else decided
     back = edges.withColumns(
         {"node1": F.col("node2"), "node2": F.col("node1"), "flipped": F.lit(True)}
     )

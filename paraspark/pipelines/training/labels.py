@@ -9,11 +9,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.fitting.folds import LINKED, check_classes, make_folds
-from paraspark.frozen.v1.normalise import fold
-from paraspark.frozen.v1.similarity_vector import hash_terms
+from paraspark.legacy.v1.similarity_vector import hash_terms
+from paraspark.model.text.normalise import fold
+from paraspark.model.text.status import OK
 from paraspark.pipelines.training.method import Method
 from paraspark.runtime.portable import to_arrow
-from paraspark.text.status import OK
 
 
 def labels_and_folds(

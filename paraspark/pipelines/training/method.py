@@ -11,24 +11,23 @@ from paraspark.fitting.cascades import GATE, fit_cascades
 from paraspark.fitting.thresholds import Goal
 from paraspark.fitting.validation import Fitting, Learner, fit_nested
 from paraspark.fitting.voters import fit_wide_vote
-from paraspark.frozen.v1.features import Tables
-from paraspark.frozen.v1.vote import Vote
-from paraspark.frozen.v2.cascade import EVERY_PAIR
-from paraspark.judge.files import JudgeFiles, prepare_judge
-from paraspark.models.judge_choice import choose_judge
-from paraspark.models.judged_alignment import JudgedAlignment
-from paraspark.models.model import BUILT_IN, Model
-from paraspark.models.opening import load_from_disk
-from paraspark.models.recipe import Recipe
-from paraspark.models.scorer import Scorer
-from paraspark.models.starting import open_start
+from paraspark.legacy.judged_alignment import JudgedAlignment
+from paraspark.legacy.recipe import Recipe
+from paraspark.legacy.scorer import VoteScorer, choose_judge
+from paraspark.legacy.starting import open_start
+from paraspark.legacy.v1.features import Tables
+from paraspark.legacy.v1.vote import Vote
+from paraspark.legacy.v2.cascade import EVERY_PAIR
+from paraspark.model.folder import BUILT_IN
+from paraspark.model.network.files import NetworkFiles, prepare_network
+from paraspark.model.opening import Locate, on_this_disk
 from paraspark.options.models import (
     BALANCED,
     DEFAULT_ENCODER,
     DEFAULT_JUDGE,
-    DEFAULT_MODEL,
     FAST,
     NO_START,
+    STARTING_MODEL,
     THOROUGH,
     EncoderOptions,
     ModelOptions,
@@ -56,9 +55,9 @@ class Method:
     fit: Fitting
     fit_tables: Callable[[DataFrame, EncodedTexts], list[Tables]] = lambda *_: [{}]
     goal: Goal = field(default_factory=Goal)
-    judge: JudgeFiles | None = None
+    judge: NetworkFiles | None = None
     effort: str = FAST
-    rival: Scorer | None = None
+    rival: VoteScorer | None = None
     started_from: str | None = None
 
     @property
@@ -80,14 +79,14 @@ class Method:
 def default_method(
     options: TrainingOptions,
     progress: Progress,
-    load: Callable[[str], Model] = load_from_disk,
+    locate: Locate = on_this_disk,
     *,
     seed: int,
 ) -> Method:
-    """`load` opens a starting model that is not built in."""
+    """`locate` finds a starting model that is not built in."""
     goal, rival = (
         Goal(options.target_precision, options.target_recall),
-        _rival(options, progress, load),
+        _rival(options, progress, locate),
     )
     recipe, judge, effort = _parts(options, rival, progress)
     method = partial(Method, recipe, options.embedding, MAX_PAIRS, goal=goal, rival=rival)
@@ -107,9 +106,7 @@ def default_method(
     return replace(method(fit, started_from=name), judge=judge, effort=effort)
 
 
-def _rival(
-    options: TrainingOptions, progress: Progress, load: Callable[[str], Model]
-) -> Scorer | None:
+def _rival(options: TrainingOptions, progress: Progress, locate: Locate) -> VoteScorer | None:
     """The named starting model, or else the built-in one if it reads texts as the new one will."""
     name = None if options.start_from == NO_START else options.start_from
     embedding = options.embedding
@@ -121,14 +118,14 @@ def _rival(
     if not (name or is_usual):
         if not options.start_from:
             progress.warn(
-                f"Starting from nothing, which needs more labels: {DEFAULT_MODEL} goes with the "
+                f"Starting from nothing, which needs more labels: {STARTING_MODEL} goes with the "
                 "default encoder, precision and judge."
             )
         return None
     effort = options.effort or (BALANCED if options.judge and not name else None)
     asked = ModelOptions(effort=effort, model=name, reading=options.reading, embedding=embedding)
-    rival = open_start(asked, progress, load)
-    if options.judge and prepare_judge(options.judge, models=embedding.models) != rival.judge:
+    rival = open_start(asked, progress, locate)
+    if options.judge and prepare_network(options.judge, models=embedding.models) != rival.network:
         raise UserError(
             f"--judge {options.judge} conflicts with {name}, which was not trained with it."
         )
@@ -141,16 +138,14 @@ def _rival(
 
 
 def _parts(
-    options: TrainingOptions, rival: Scorer | None, progress: Progress
-) -> tuple[Recipe, JudgeFiles | None, str]:
-    if rival and rival.recipe:
-        return rival.recipe, rival.judge, rival.effort
+    options: TrainingOptions, rival: VoteScorer | None, progress: Progress
+) -> tuple[Recipe, NetworkFiles | None, str]:
+    if rival:
+        return rival.recipe, rival.network, rival.effort
     judge, effort = None, options.effort or BALANCED
     if effort != FAST:
-        optional, models = not (options.judge or options.effort), options.embedding.models
-        judge = choose_judge(
-            options.judge or DEFAULT_JUDGE, progress, optional=optional, models=models
-        )
+        name = options.judge or DEFAULT_JUDGE
+        judge = choose_judge(name, progress, models=options.embedding.models)
     about = judge.describe() if judge else None
     recipe = JudgedAlignment(options.reading.language, options.reading.mask, about)
-    return recipe, judge, effort if judge else FAST
+    return recipe, judge, effort

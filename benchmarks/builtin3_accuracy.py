@@ -1,0 +1,72 @@
+"""builtin-3's figures: python -m benchmarks.builtin3_accuracy [PART…]"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from benchmarks import held_out
+from benchmarks.builtin2_accuracy import calibration_error
+from builders import corpora
+from builders.builtin3 import tuning_pairs
+from builders.decisions import decided
+from paraspark.model.opening import open_scorer
+from paraspark.options.models import ModelOptions
+from paraspark.progress import Progress
+
+SCORER = open_scorer(ModelOptions(model="builtin-3"), Progress(announces=False))
+
+
+def sets() -> None:
+    rows = {}
+    for name, pairs in ({"everyday": held_out.everyday()} | held_out.public_sets()).items():
+        results = decided(pairs, SCORER, "probability", "is_paraphrase", "decided_by")
+        truth, probabilities = pairs["label"].to_numpy(), results["probability"].to_numpy()
+        rows[name] = {
+            "AUC": roc_auc_score(truth, probabilities),
+            "accuracy": (results["is_paraphrase"] == truth).mean(),
+            "calibration error": calibration_error(probabilities, truth),
+            "not read": (results["decided_by"] == "features").mean(),
+        }
+    table = pd.DataFrame(rows).T
+    table.loc["mean of the public sets"] = table[1:].mean()
+    print(table.round(3).to_string())
+
+
+def everyday() -> None:
+    pairs = held_out.everyday()
+    right = decided(pairs, SCORER, "is_paraphrase")["is_paraphrase"] == pairs["label"]
+    for column in ("language", "kind"):
+        print(right.groupby(pairs[column]).mean().astype(float).round(2).to_string())
+
+
+def relation() -> None:
+    """On the tuning pairs, which set the line between yes and no, but not how a no is named."""
+    pairs = tuning_pairs("everyday")
+    said = decided(pairs, SCORER, "relation")["relation"].rename("said")
+    print(pd.crosstab(pairs["relation"], said).to_string())
+    print(f"right: {(said == pairs['relation']).mean():.3f}")
+
+
+def requests(count: int = 400) -> None:
+    """Banking queries beside another of their intent, and beside one of any other intent."""
+    for name in ("banking77", "arbanking77"):
+        queries = corpora.table(f"{name}/train").sample(frac=1, random_state=0, ignore_index=True)
+        alike = queries.groupby("intent").shift(-1)["text"][:count]
+        others = queries.shift(-count)[:count]
+        pairs = pd.DataFrame(
+            {"text1": [*queries["text"][:count]] * 2, "text2": [*alike, *others["text"]]}
+        )
+        truth = np.r_[np.ones(count, bool), others["intent"] == queries["intent"][:count]]
+        scores = decided(pairs, SCORER, "request_probability", "probability", "similarity")
+        print(
+            name, {way: round(float(roc_auc_score(truth, own)), 3) for way, own in scores.items()}
+        )
+
+
+PARTS = {part.__name__: part for part in (sets, everyday, relation, requests)}
+
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or PARTS:
+        PARTS[chosen]()

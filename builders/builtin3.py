@@ -1,0 +1,161 @@
+"""Makes builtin-3 of a trained network: python -m builders.builtin3 NETWORK.npz FOLDER
+
+It fits the blends and their thresholds on pairs that the network has not seen, and that no
+accuracy is reported on: those of `tuning/`, and the intents of CLINC150 that are kept out.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from builders import corpora
+from builders.broad_pairs import FIRST_HELD_OUT_INTENT
+from builders.decisions import described
+from builders.mined_sample import ROWS, MinedSample
+from builders.stores import encoded
+from paraspark import __version__
+from paraspark.model.encoder.files import prepare_encoder
+from paraspark.model.encoder.tokens import load_tokenizer
+from paraspark.model.folder import WEIGHTS, write_description
+from paraspark.model.format4.blends import OUTPUTS, Blend, blended, terms
+from paraspark.model.format4.rules import objections
+from paraspark.model.format4.scorer import NetworkScorer
+from paraspark.model.network.files import prepare_network
+from paraspark.model.packing import unpack
+from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_ENCODER, THOROUGH
+
+TUNING = Path(__file__).parent / "tuning"
+TRAINING = {"pairs": 181_000, "positive_share": 0.5, "seed": 0}
+LOWEST_COSINE = 0.4
+DELETED = 0.25  # Of the rows, for mine to be of use.
+MINING_CUTS = np.arange(500, 1000) / 1000
+
+
+def tuning_pairs(name: str) -> pd.DataFrame:
+    return pd.read_csv(TUNING / f"{name}.tsv", sep="\t", quoting=3, keep_default_na=False)
+
+
+def held_out_queries() -> pd.DataFrame:
+    queries = corpora.table("clinc150/train")
+    return queries[queries["intent"] >= FIRST_HELD_OUT_INTENT].drop_duplicates("text")
+
+
+def same_pairs() -> pd.DataFrame:
+    """As in the STS benchmark, a rating of 4 or 5 is a yes."""
+    everyday, graded = tuning_pairs("everyday"), tuning_pairs("graded")
+    labelled = (
+        everyday.assign(label=everyday["relation"] == "same"),
+        graded.eval("label = rating >= 4"),
+    )
+    return pd.concat(labelled, keys=["everyday", "graded"], names=["source"]).reset_index("source")
+
+
+def request_pairs(count: int = 500) -> pd.DataFrame:
+    """A query with one of its own intent, and with its nearest of another. Also the graded pairs
+    that are about one matter, or clearly not."""
+    queries = held_out_queries().sample(ROWS, random_state=0)
+    texts, intents = queries["text"].to_numpy(), queries["intent"].to_numpy()
+    vectors = unpack(encoded(texts)["vector"])
+    alike = intents[:count, None] == intents
+    luck = np.random.default_rng(0).random(alike.shape) - np.eye(*alike.shape)
+    others = np.where(alike, -1, vectors[:count] @ vectors.T)
+    second = texts[np.r_[np.where(alike, luck, -1).argmax(1), others.argmax(1)]]
+    labels = [True] * count + [False] * count
+    pairs = pd.DataFrame({"text1": [*texts[:count]] * 2, "text2": second, "label": labels})
+    graded = tuning_pairs("graded").query("rating != 2").eval("label = rating >= 3")
+    return pd.concat([pairs.assign(source="intents"), graded.assign(source="graded")])
+
+
+def evidence_of(pairs: pd.DataFrame, scorer: NetworkScorer) -> pd.DataFrame:
+    """The pairs with the network's outputs, a blend's terms, and whether a rule says no."""
+    known = described(pairs := pairs.reset_index(drop=True), scorer)
+    evidence, tokenizer = scorer.evidence(known), load_tokenizer(scorer.converted)
+    texts = zip(known["text1"], known["text2"], strict=True)
+    return pairs.assign(
+        **evidence.combine_first(terms(evidence)),
+        is_copy=known["text1"] == known["text2"],
+        is_ruled_out=[bool(objections(*two, lambda: tokenizer)) for two in texts],
+    )
+
+
+def fitted(pairs: pd.DataFrame, names: list[str]) -> dict[str, float]:
+    """A logistic regression in which each source, and in it each label, has the same weight."""
+    sizes = pairs.groupby(["source", "label"])["label"].transform("size")
+    model = LogisticRegression(C=100, max_iter=1000)
+    model.fit(pairs[names], pairs["label"], sizes.mean() / sizes)
+    weights = zip([*names, "bias"], [*model.coef_[0], *model.intercept_], strict=True)
+    return {name: round(float(weight), 4) for name, weight in weights}
+
+
+def deleting_blend(pairs: pd.DataFrame, queries: pd.DataFrame) -> dict[str, float]:
+    """Among mine's candidates: the log-odds of saying the same, plus those of having one intent.
+    The sum is calibrated on the first."""
+    both = pd.DataFrame(
+        [fitted(pairs, ["same", "cosine"]), fitted(queries, ["same_intent", "cosine"])]
+    )
+    summed = both.drop(columns="bias").sum()
+    scale = fitted(pairs.assign(summed=pairs[summed.index] @ summed), ["summed"])
+    return (summed * scale["summed"]).round(4).to_dict() | {"bias": scale["bias"]}
+
+
+def deleting_cut(blend: Blend, sample: MinedSample, queries: pd.DataFrame) -> float:
+    """The highest that still deletes enough of the kept-out queries."""
+    probabilities = blended(blend, queries) * ~queries["is_ruled_out"].to_numpy()
+    counts = {float(cut): sample.deletions(probabilities >= cut) for cut in MINING_CUTS}
+    cut = max(cut for cut, (deleted, _) in counts.items() if deleted >= DELETED * ROWS)
+    print(f"mine's cut is {cut}; deleted, and of those into another intent: {counts[cut]}")
+    return cut
+
+
+def unfitted_scorer(changes: Path) -> NetworkScorer:
+    encoder = prepare_encoder(DEFAULT_ENCODER)
+    return NetworkScorer(
+        encoder=encoder,
+        network=prepare_network(changes=changes),
+        effort=THOROUGH,
+        description={"unread_outputs": [0] * len(OUTPUTS)},
+        blend="same",
+        cut=0.5,
+        converted=encoder.folder,
+    )
+
+
+def build(changes: Path, folder: Path) -> None:
+    scorer = unfitted_scorer(changes)
+    assert scorer.network
+    every = evidence_of(same_pairs(), scorer)
+    pairs = every[~every["is_ruled_out"] & ~every["is_copy"]]
+    sample = MinedSample.of(held_out_queries(), scorer).few_best()
+    first, second = (sample.intents[sample.candidates[end]] for end in ("first", "second"))
+    queries = evidence_of(sample.candidates.assign(label=first == second, source=""), scorer)
+    blends = {
+        "same": fitted(pairs, ["same", "cosine"]),
+        "request": fitted(evidence_of(request_pairs(), scorer), ["same_intent", "cosine"]),
+        "delete": deleting_blend(pairs[pairs["cosine"] >= CANDIDATE_SIMILARITY], queries),
+    }
+    far = every[(every["cosine"] < LOWEST_COSINE) & ~every["label"]]
+    description: dict[str, Any] = {
+        "format_version": 4,
+        "paraspark": __version__,
+        "recipe": "the network",
+        "encoder": scorer.encoder.describe(),
+        "network": {"name": scorer.network.name, "revision": scorer.network.revision},
+        "lowest_cosine": LOWEST_COSINE,
+        "unread_outputs": far[list(OUTPUTS)].median().round(2).tolist(),
+        "blends": blends,
+        "thresholds": {"same": 0.5, "delete": deleting_cut(blends["delete"], sample, queries)},
+        "training": TRAINING,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(changes, folder / WEIGHTS)
+    write_description(description, folder)
+    print(blends)
+
+
+if __name__ == "__main__":
+    build(Path(sys.argv[1]), Path(sys.argv[2]))

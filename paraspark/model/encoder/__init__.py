@@ -1,0 +1,1 @@
+"""The encoder: a unit vector for each text."""

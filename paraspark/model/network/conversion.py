@@ -1,0 +1,119 @@
+"""Converts a DeBERTa entailment model for `runtime.py`: `python -m … SOURCE TARGET [CHANGES]`.
+
+CHANGES is a file of what fine-tuning changed. The network then reads each pair one way only.
+"""
+
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+from scipy.special import expit, softmax
+from tokenizers import Tokenizer, normalizers
+
+from paraspark.hub import MANIFEST, UNSUITABLE
+from paraspark.model.network.checkpoint import WORDS, Checkpoint
+from paraspark.model.network.files import DEFAULT_REVISION
+from paraspark.model.network.graph import Channels, build
+from paraspark.model.network.probes import CALIBRATION, CHECKS
+from paraspark.model.network.runtime import EMBEDDINGS, GRAPH, LABELS, TOKENIZER, Network
+
+# The most that 8 bits may move a probability.
+TOLERANCE = 0.1
+LEAST_DEVIATION = 0.02
+# What the graph takes for granted: the design of DeBERTa-v3.
+DESIGN = {
+    "model_type": "deberta-v2",
+    "relative_attention": True,
+    "share_att_key": True,
+    "norm_rel_ebd": "layer_norm",
+    "position_biased_input": False,
+    "type_vocab_size": 0,
+    "hidden_act": "gelu",
+}
+
+
+def convert(checkpoint: Checkpoint, tokenizer: Any, target: Path, changes: Path | None) -> None:
+    """Raises ValueError, with the reason, for a model that can't be a judge."""
+    config = checkpoint.config
+    if any(config.get(key) != value for key, value in DESIGN.items()):
+        raise ValueError("it is not built like DeBERTa-v3")
+    labels = {name.lower(): int(number) for number, name in config["id2label"].items()}
+    if set(labels) != set(LABELS):
+        raise ValueError(f"its labels are {', '.join(labels)}, not {', '.join(LABELS)}")
+    if changes:
+        checkpoint = checkpoint.changed(np.load(changes))
+    manifest = {
+        "max_tokens": config["max_position_embeddings"],
+        "width": config["hidden_size"],
+        **({"one_way": True} if changes else {"labels": [labels[name] for name in LABELS]}),
+        "row_of_distance": checkpoint.row_of_distance.tolist(),
+    }
+    target.mkdir(parents=True)
+    graph = build(checkpoint, _channels(checkpoint, tokenizer))
+    (target / GRAPH).write_bytes(graph.SerializeToString())
+    np.save(target / EMBEDDINGS, checkpoint.weights[WORDS].astype(np.float16))
+    tokenizer.save(str(target / TOKENIZER), pretty=False)
+    (target / MANIFEST).write_text(json.dumps(manifest))
+    _check(checkpoint, tokenizer, Network(target), manifest.get("labels"))
+
+
+def _channels(checkpoint: Checkpoint, tokenizer: Any) -> dict[str, Channels]:
+    """Of the input of each linear layer, on the calibration pairs."""
+    seen = defaultdict(list)
+    for pair in CALIBRATION:
+        checkpoint.logits(tokenizer.encode(*pair).ids, lambda name, rows: seen[name].append(rows))
+    values = {name: np.vstack(parts) for name, parts in seen.items()}
+    return {n: Channels(v.mean(axis=0), v.std(axis=0) + LEAST_DEVIATION) for n, v in values.items()}
+
+
+def _check(
+    checkpoint: Checkpoint, tokenizer: Any, network: Network, labels: list[int] | None
+) -> None:
+    as_probabilities = softmax if labels else expit
+    for pair in CHECKS:
+        exact = checkpoint.logits(tokenizer.encode(*pair).ids)[labels or slice(None)]
+        rounded = network.outputs(*pair)[0, : len(exact)]
+        moved = np.abs(as_probabilities(rounded) - as_probabilities(exact)).max()
+        if not moved <= TOLERANCE:
+            raise ValueError(f"8 bits move its probabilities by {moved:.2f}")
+
+
+def read_default(source: Path) -> tuple[Checkpoint, Any]:
+    """The default judge and its tokenizer, as transformers would load them, without torch."""
+    stored = load_file(source / "model.safetensors")
+    weights = {name: w if name == WORDS else w.astype(np.float32) for name, w in stored.items()}
+    tokenizer = Tokenizer.from_file(str(source / TOKENIZER))
+    _, unicode_forms, spaces = (tokenizer.normalizer[place] for place in range(3))
+    steps = [unicode_forms, normalizers.Strip(left=False), spaces]
+    tokenizer.normalizer = normalizers.Sequence(steps)
+    config = json.loads((source / "config.json").read_bytes())
+    return Checkpoint(config, weights, weights), tokenizer
+
+
+def read_any(source: Path) -> tuple[Checkpoint, Any]:
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=True).backend_tokenizer
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    model = AutoModelForSequenceClassification.from_pretrained(source, local_files_only=True)
+    weights = {name: tensor.float().numpy() for name, tensor in model.state_dict().items()}
+    return Checkpoint(model.config.to_dict(), weights, weights), tokenizer
+
+
+def main(source: Path, target: Path, changes: Path | None = None) -> int:
+    try:
+        read = read_default if source.name == DEFAULT_REVISION else read_any
+        convert(*read(source), target, changes)
+    except (OSError, ValueError) as error:
+        print(str(error).strip().splitlines()[0])
+        return UNSUITABLE
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(Path, sys.argv[1:])))

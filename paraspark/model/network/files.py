@@ -1,0 +1,71 @@
+"""On the driver: from a network's name to the folder that executors will load."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paraspark.digests import digest_of_file, digest_of_folder
+from paraspark.fetched import Fetched
+from paraspark.home import home
+from paraspark.hub import MANIFEST, convert_once, download
+from paraspark.options.models import DEFAULT_JUDGE
+
+DEFAULT_REVISION = "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
+CONVERSION_VERSION = 1
+
+
+@dataclass(frozen=True)
+class NetworkFiles:
+    """`revision` is the hub's commit, or the SHA-256 of a folder's content."""
+
+    name: str
+    revision: str
+    folder: Path
+
+    @property
+    def key(self) -> str:
+        """The same only for networks that give the same verdicts."""
+        return self.folder.name
+
+    def describe(self) -> dict[str, Any]:
+        """`width` is that of its summary of a pair."""
+        width = json.loads((self.folder / MANIFEST).read_text())["width"]
+        return {"name": self.name, "revision": self.revision, "width": width}
+
+
+def prepare_network(
+    name: str = DEFAULT_JUDGE,
+    *,
+    revision: str | None = None,
+    changes: Path | None = None,
+    models: str | None = None,
+) -> NetworkFiles:
+    """Download an entailment model and convert it with any `changes`, unless that has been done.
+    With `models`, a network of the hub's comes from that folder alone."""
+    source: Path | None = Path(name).expanduser().resolve()
+    if source and source.is_dir():
+        name, revision = str(source), digest_of_folder(source)
+    elif models:
+        revision = (fetched := Fetched.open(models)).revision("judge", name, revision)
+        return NetworkFiles(name, revision, fetched.part("judge", name, _key(revision, changes)))
+    elif revision or name == DEFAULT_JUDGE:
+        source, revision = None, revision or DEFAULT_REVISION
+    else:
+        source = download(name, None, role="judge")
+        revision = source.name
+    folder = convert_once(
+        name,
+        lambda: source or download(name, revision, role="judge"),
+        home("judges") / _key(revision, changes),
+        *([changes] if changes else []),
+        converter="paraspark.model.network.conversion",
+        kind="entailment model that paraspark can run",
+        needs_torch=revision != DEFAULT_REVISION,
+    )
+    return NetworkFiles(name, revision, folder)
+
+
+def _key(revision: str, changes: Path | None) -> str:
+    changed = f"-{digest_of_file(changes)[:16]}" if changes else ""
+    return f"{revision[:40]}{changed}-v{CONVERSION_VERSION}"

@@ -1,0 +1,202 @@
+"""DeBERTa's forward pass as an ONNX graph, with its large matrix products in 8 bits.
+
+Plain int8 ruins this model, because a few channels are far larger than the rest. So the input of
+each product is centred, evened out channel by channel, and rotated to spread what outliers remain.
+Each token then gets a scale of its own, so that no token's rounding depends on another's.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from onnx import ModelProto, TensorProto, helper, numpy_helper
+from scipy.linalg import hadamard
+
+from paraspark.model.network.checkpoint import SCORE_TERMS, WORDS, Array, Checkpoint
+
+BLOCK = 64
+ROTATION = (hadamard(BLOCK) / math.sqrt(BLOCK)).astype(np.float32)
+# Seven bits: without VNNI, the CPU adds two products in 16 bits, and eight could overflow.
+LARGEST_WEIGHT = 63
+LARGEST_VALUE = 127
+ZERO_POINT = np.uint8(128)
+EXTREMES = "ReduceMax", "ReduceMin"
+RUNTIME = "com.microsoft"
+
+
+@dataclass(frozen=True)
+class Channels:
+    """The mean and the deviation of each channel that goes into a linear layer."""
+
+    mean: Array
+    deviation: Array
+
+
+@dataclass(frozen=True)
+class _Linear:
+    """Its input loses `mean`, is divided by `even`, and is rotated. `weight` counts in `steps`."""
+
+    mean: Array
+    even: Array
+    weight: NDArray[np.int8]
+    steps: Array
+    bias: Array
+
+    def then(self, *, less: Array, times: Array) -> "_Linear":
+        """With its output shifted and scaled, which costs nothing here."""
+        return replace(self, steps=self.steps * times, bias=(self.bias - less) * times)
+
+
+def build(checkpoint: Checkpoint, channels: Mapping[str, Channels]) -> ModelProto:
+    """Takes `embeddings` of token sequences of one length, the `rows` of the table of relative
+    positions that they need, and each two tokens' `places` in those rows. Gives `logits`, and a
+    `summary` of how it read each sequence: the mean of the last layer that has every token."""
+    return _Deberta(checkpoint, channels).model()
+
+
+class _Deberta:
+    def __init__(self, checkpoint: Checkpoint, channels: Mapping[str, Channels]) -> None:
+        self._checkpoint, self._weights = checkpoint, checkpoint.weights
+        self._channels, self._heads = channels, checkpoint.config["num_attention_heads"]
+        self._width = checkpoint.weights[WORDS].shape[1]
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._numbers = itertools.count()
+
+    def model(self) -> ModelProto:
+        layers = self._checkpoint.config["num_hidden_layers"]
+        shape = self._op("Shape", "embeddings")
+        square = self._op(
+            "Concat",
+            self._op("Slice", shape, [0], [1]),
+            [self._heads],
+            self._op("Shape", "places"),
+            axis=0,
+        )
+        ahead = self._op("Expand", "places", square)
+        behind = self._op("Expand", self._op("Transpose", "places"), square)
+        states = [self._normalised("embeddings", "deberta.embeddings.LayerNorm")]
+        for number in range(layers):
+            name = f"deberta.encoder.layer.{number}"
+            states.append(self._layer(states[-1], name, ahead, behind, last=number == layers - 1))
+        first = self._op("Gather", states[-1], np.int64(0), axis=1)
+        pooled = self._op("Gelu", self._exact(first, "pooler.dense"))
+        outputs = {
+            "logits": self._exact(pooled, "classifier"),
+            "summary": self._op("ReduceMean", states[-2], [1], keepdims=0),
+        }
+        self._nodes += [helper.make_node("Identity", [v], [k]) for k, v in outputs.items()]
+        describe = helper.make_tensor_value_info
+        inputs = [
+            describe("embeddings", TensorProto.FLOAT, ["batch", "tokens", self._width]),
+            describe("rows", TensorProto.INT64, ["distances"]),
+            describe("places", TensorProto.INT64, ["tokens", "tokens"]),
+        ]
+        results = [describe(name, TensorProto.FLOAT, ["batch", None]) for name in outputs]
+        graph = helper.make_graph(self._nodes, "judge", inputs, results, self._constants)
+        operators = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
+        return helper.make_model(graph, opset_imports=operators, ir_version=10)
+
+    def _layer(self, states: str, name: str, ahead: str, behind: str, *, last: bool) -> str:
+        output = self._linear(f"{name}.attention.output.dense")
+        context = self._attention(states, f"{name}.attention.self", ahead, behind, output)
+        if last:  # Only the first token is read from here on.
+            states, context = (self._op("Slice", x, [0], [1], [1]) for x in (states, context))
+        states = self._op("Add", states, self._product(context, output))
+        states = self._normalised(states, f"{name}.attention.output.LayerNorm")
+        inner = self._op("Gelu", self._apply(states, self._linear(f"{name}.intermediate.dense")))
+        states = self._op("Add", states, self._apply(inner, self._linear(f"{name}.output.dense")))
+        return self._normalised(states, f"{name}.output.LayerNorm")
+
+    def _attention(
+        self, states: str, name: str, ahead: str, behind: str, following: _Linear
+    ) -> str:
+        """What it gives is already centred and evened out for the `following` layer."""
+        heads, ones = self._heads, np.ones(self._width, np.float32)
+        parts = [f"{name}.{part}_proj" for part in ("query", "key", "value")]
+        scale = np.float32(1 / math.sqrt(SCORE_TERMS * self._width / heads))
+        projection = self._linear(*parts).then(
+            less=np.hstack([0 * ones, 0 * ones, following.mean]),
+            times=np.hstack([scale * ones, ones, 1 / following.even]),
+        )
+        joined = self._op("Reshape", self._apply(states, projection), [0, 0, 3, heads, -1])
+        by_head = self._op("Transpose", joined, perm=[2, 0, 3, 1, 4])
+        query, key, value = (self._op("Gather", by_head, np.int64(n)) for n in range(3))
+        to_position = self._op("MatMul", query, self._projected_positions(parts[1], 1))
+        to_content = self._op("MatMul", key, self._projected_positions(parts[0], float(scale)))
+        flip = {"perm": [0, 1, 3, 2]}
+        scores = self._op(
+            "Sum",
+            self._op("MatMul", query, self._op("Transpose", key, **flip)),
+            self._op("GatherElements", to_position, ahead, axis=3),
+            self._op("Transpose", self._op("GatherElements", to_content, behind, axis=3), **flip),
+        )
+        context = self._op("MatMul", self._op("Softmax", scores), value)
+        return self._op("Reshape", self._op("Transpose", context, perm=[0, 2, 1, 3]), [0, 0, -1])
+
+    def _projected_positions(self, name: str, scale: float) -> str:
+        """They don't depend on the text, so they are projected here, once."""
+        by_head = scale * self._checkpoint.positions(name)
+        return self._op("Transpose", self._op("Gather", by_head, "rows", axis=1), perm=[0, 2, 1])
+
+    def _linear(self, *names: str) -> _Linear:
+        """Linear layers of one input, side by side."""
+        weight = np.vstack([self._weights[f"{name}.weight"] for name in names]).T
+        bias = np.hstack([self._weights[f"{name}.bias"] for name in names])
+        channels = self._channels[names[0]]
+        # Half of each channel's unevenness moves from the values to the weights.
+        even = np.sqrt(channels.deviation / np.sqrt(np.mean(weight**2, axis=1)))
+        blocks = (weight * even[:, None]).reshape(-1, BLOCK, weight.shape[1])
+        rotated = (ROTATION.T @ blocks).reshape(weight.shape)
+        steps = np.abs(rotated).max(axis=0) / LARGEST_WEIGHT
+        rounded = np.round(rotated / steps).astype(np.int8)
+        return _Linear(channels.mean, even, rounded, steps, bias + channels.mean @ weight)
+
+    def _apply(self, values: str, layer: _Linear) -> str:
+        evened = self._op("Mul", self._op("Sub", values, layer.mean), 1 / layer.even)
+        return self._product(evened, layer)
+
+    def _product(self, evened: str, layer: _Linear) -> str:
+        spread = self._op("MatMul", self._op("Reshape", evened, [-1, BLOCK]), ROTATION)
+        tokens = self._op("Reshape", spread, [-1, len(layer.mean)])
+        highest, lowest = (self._op(end, tokens, [1], keepdims=0) for end in EXTREMES)
+        largest = self._op("Max", highest, self._op("Neg", lowest))
+        step = self._op("Div", largest, np.float32(LARGEST_VALUE))
+        zero = self._op("Expand", ZERO_POINT, self._op("Shape", step))
+        product = self._op(
+            "MatMulIntegerToFloat",
+            self._op("QuantizeLinear", tokens, step, zero, axis=0),
+            layer.weight,
+            np.float32(1),
+            layer.steps,
+            ZERO_POINT,
+            domain=RUNTIME,
+        )
+        product = self._op("Mul", product, self._op("Unsqueeze", step, [1]))
+        shape = self._op("Concat", self._op("Shape", evened, end=2), [len(layer.bias)], axis=0)
+        return self._op("Add", self._op("Reshape", product, shape), layer.bias)
+
+    def _exact(self, values: str, name: str) -> str:
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        return self._op("Gemm", values, weight, bias, transB=1)
+
+    def _normalised(self, values: str, name: str) -> str:
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        epsilon = self._checkpoint.config["layer_norm_eps"]
+        return self._op("LayerNormalization", values, weight, bias, epsilon=epsilon)
+
+    def _op(self, kind: str, *inputs: str | Sequence[int] | ArrayLike, **attributes: Any) -> str:
+        """Add a node, and return its output's name. An input that is no name is a constant."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{kind}{next(self._numbers)}"
+        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: ArrayLike) -> str:
+        name = f"constant{next(self._numbers)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name

@@ -1,0 +1,89 @@
+import sys
+
+import numpy as np
+import pytest
+
+from paraspark.errors import UserError
+from paraspark.hub import download
+from paraspark.legacy.v2.verdicts import CONTRADICTION, ENTAILMENT, NEUTRAL, unpack_verdict
+from paraspark.model.network.conversion import read_any, read_default
+from paraspark.model.network.files import prepare_network
+from paraspark.model.network.pace import Pace
+from paraspark.model.network.probes import CHECKS
+from paraspark.model.network.runtime import _RowsOnDisk, load_network
+from tests.support import run
+
+
+@pytest.mark.parametrize(
+    ("question", "labels"),
+    [
+        ("Ana compró un coche rojo.\nAna compró un coche.", [ENTAILMENT, NEUTRAL]),
+        ("المتجر مفتوح.\nThe shop is closed.", [CONTRADICTION, CONTRADICTION]),
+    ],
+)
+def test_it_reads_both_ways(judge, question, labels):
+    (verdict,) = map(unpack_verdict, load_network(judge.folder).verdicts([question], threads=1))
+    assert list(verdict[:, :3].argmax(axis=1)) == labels
+    assert verdict.shape == (2, 3 + judge.describe()["width"])
+
+
+def test_a_verdict_has_the_same_bits_on_any_thread_and_in_any_batch(judge):
+    questions = [f"I have {n} cats{' and a dog' * (n % 3)}.\nI have pets." for n in range(24)]
+    network = load_network(judge.folder)
+    alone = [network.outputs(*q.split("\n")).astype("<f2").tobytes() for q in questions]
+    assert len(set(alone)) == len(questions)
+    sizes = []
+    assert network.verdicts(questions[::-1], threads=3, tell=sizes.append)[::-1] == alone
+    assert sum(sizes) == len(questions)
+    assert 1 < max(sizes) < 8
+
+
+def test_the_forward_pass_without_torch_is_transformers(judge):
+    import torch
+    from transformers import AutoModelForSequenceClassification
+
+    source = download(judge.name, judge.revision, role="judge")
+    checkpoint, tokenizer = read_default(source)
+    model = AutoModelForSequenceClassification.from_pretrained(source, dtype=torch.float32).eval()
+    other_tokenizer = read_any(source)[1]
+    for pair in CHECKS[2:]:
+        ids = tokenizer.encode(*pair).ids
+        assert ids == other_tokenizer.encode(*pair).ids
+        expected = model(torch.tensor([ids])).logits[0].detach().numpy()
+        np.testing.assert_allclose(checkpoint.logits(ids), expected, atol=1e-3)
+
+
+def test_a_pair_past_its_limit_gets_no_verdict(judge):
+    questions = ["a\nb", "word " * 600 + "\nword", "c\nd"]
+    verdicts = load_network(judge.folder).verdicts(questions, threads=1)
+    assert list(map(bool, verdicts)) == [True, False, True]
+
+
+def test_embeddings_are_read_as_numpy_wrote_them(tmp_path):
+    np.save(path := tmp_path / "a.npy", table := np.arange(60, dtype=np.float16).reshape(12, 5))
+    numbers = np.array([[11, 0, 3], [3, 3, 7]])
+    np.testing.assert_array_equal(_RowsOnDisk(path).at(numbers), table[numbers])
+
+
+def test_it_needs_no_torch(judge):
+    code = "import sys, pathlib; from paraspark.model.network.runtime import Network\n"
+    code += "Network(pathlib.Path(sys.argv[1])).outputs('a', 'b'); print('torch' in sys.modules)"
+    assert run(sys.executable, "-c", code, judge.folder).strip() == "False"
+
+
+@pytest.mark.slow
+def test_another_kind_of_model_is_refused_with_the_reason(tmp_path, monkeypatch):
+    monkeypatch.setenv("PARASPARK_HOME", str(tmp_path / "home"))
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(UserError, match="is no entailment model that paraspark can run"):
+        prepare_network(str(tmp_path / "empty"))
+
+
+def test_hours_of_judging_name_the_fast_effort(caplog):
+    caplog.set_level("INFO", "paraspark")
+    Pace(10, 600, cores=2)
+    Pace(1_000_000, 60_000_000, cores=2)
+    short, long = caplog.messages
+    assert "10 pair(s), in less than a minute" in short
+    assert "--effort fast" not in short
+    assert "hours. --effort fast" in long
