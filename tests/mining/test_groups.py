@@ -102,7 +102,8 @@ def test_the_network_reads_a_rows_few_best_and_nothing_twice(job, queries, tmp_p
 def test_a_row_gets_its_two_closest_and_its_earliest_candidate_or_all(spark, queries):
     texts = list(queries.text[:20])
     every, few = (
-        paraspark.mine(texts, effort=e, neighbours=20, min_similarity=0.6).pairs for e in ("thorough", "balanced")
+        paraspark.mine(texts, effort=e, neighbours=20, min_similarity=0.6).pairs
+        for e in ("thorough", "balanced")
     )
     by_row = every.sort_values("id1").groupby("id2")
     chosen = (by_row.similarity.rank(ascending=False) <= 2) | (by_row.cumcount() == 0)

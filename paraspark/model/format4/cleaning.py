@@ -9,14 +9,18 @@ from paraspark.model.format4.markup import visible_text
 from paraspark.model.text.normalise import ARABIC_MARKS, INVISIBLE
 from paraspark.model.text.spelling import LINK
 
-TRACKING = re.compile(
-    r"(?i)(?:utm_\w+|(?:fb|g|d|ms|y|tw|tt)clid|msclkid|[gw]braid|gad_source|srsltid|mc_[ce]id"
-    r"|igsh(?:id)?|_ga|_gl|_hsenc|_hsmi|mkt_tok|li_fat_id|vero_id|mibextid|ref_src)(?:=|$)"
+TRACKERS = (
+    r"utm_\w+|(?:fb|g|d|y|tw|tt)clid|msclkid|[gw]braid|gad_source|srsltid|mc_[ce]id|igsh(?:id)?"
+    r"|_ga|_gl|_hsenc|_hsmi|mkt_tok|li_fat_id|vero_id|mibextid|ref_src"
 )
+# On other sites these names may mean something.
+OF_ONE_SITE = {r"youtu\.be|youtube\.com|spotify\.com": "si", r"x\.com|twitter\.com": "s|t"}
 # An Arabic letter in one of its joined shapes, as a PDF gives it.
 SHAPED_LETTERS = re.compile("[\ufb50-\ufdff\ufe70-\ufefc]+")
 EMOJI_STYLES = str.maketrans("", "", "\ufe0e\ufe0f")
-INNER_SPACE = re.compile(r"(?<=\S)\s+")
+INNER_SPACE = re.compile(r"(?<=\S)(?!\t\S)\s+")  # A lone tab may be a separator.
+# The invisible letters that tell Scotland's flag from England's stay.
+FLAG_LETTERS = re.compile("(\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f)")
 
 
 def cleaned(text: str) -> str:
@@ -29,7 +33,9 @@ def cleaned(text: str) -> str:
 
 
 def _tidied(text: str) -> str:
-    text = INVISIBLE.sub("", text)
+    parts = FLAG_LETTERS.split(text)
+    parts[::2] = (INVISIBLE.sub("", part) for part in parts[::2])
+    text = "".join(parts)
     if not text.isascii():
         text = SHAPED_LETTERS.sub(lambda letters: unicodedata.normalize("NFKC", letters[0]), text)
         text = ARABIC_MARKS.sub("", unicodedata.normalize("NFC", text)).translate(EMOJI_STYLES)
@@ -38,7 +44,11 @@ def _tidied(text: str) -> str:
 
 
 def _untracked(link: str) -> str:
-    address, hash_sign, fragment = link.partition("#")
-    page, question_mark, query = address.partition("?")
-    kept = [parameter for parameter in query.split("&") if not TRACKING.match(parameter)]
-    return "".join([page, question_mark if kept else "", "&".join(kept), hash_sign, fragment])
+    """A `LINK` runs on to the next space, so a value must end where a URL's characters do."""
+    site = re.sub(r"^\w+://", "", link).partition("/")[0].lower()
+    own = (
+        names for sites, names in OF_ONE_SITE.items() if re.fullmatch(rf"(\w+\.)?({sites})", site)
+    )
+    parameter = rf"(?:{'|'.join([TRACKERS, *own])})=[\w%.~+-]*"
+    run = rf"(?ai)([?&#]){parameter}(?:&{parameter})*(&?)"
+    return re.sub(run, lambda found: found[1] if found[2] else "", link)

@@ -2,6 +2,7 @@
 
 import regex
 
+from paraspark.model.format4.signers import NAME, is_signer
 from paraspark.model.text.spelling import unmarked
 
 # These patterns are for unmarked text: in lower case, without accents or hamzas.
@@ -29,32 +30,39 @@ FAREWELL = (
 )
 DEVICE = (
     r"iphone|ipad|android|samsung|galaxy|huawei|xiaomi|pixel|blackberry|outlook|ios|gmail|windows"
-    r"|yahoo mail|(?:smart ?|cell ?)?phone|mobile(?: device)?|tablet|movil|celular|telefono|s\d\d?"
-    r"|for|para|هاتفي|جوالي|جهازي|جهاز|هاتف|الذكي|المحمول|(?:ال)?ايفون|الخاص بي|ال"
+    r"|yahoo mail|(?:smart ?|cell ?)?phone|mobile(?: device)?|tablet|movil|celular|telefono"
+    r"|هاتفي|جوالي|جهازي|جهاز|هاتف|(?:ال ?)?(?:ايفون|iphone)"
 )
+MODEL = rf"{DEVICE}|s?\d\d?|pro|max|plus|for|on|para|الذكي|المحمول|الخاص بي"
 FOOTER = (
-    r"(?:sent (?:from|via) (?:my |mail )?|get (?=outlook for)|obtener (?=outlook para)"
+    r"(?:sent (?:from|via) (?:my |mail for )?|(?<=\n)(?:get|obtener) (?=outlook (?:for|para))"
     r"|enviado (?:desde|de) (?:mi )?|(?:ارسلت?|مرسله?|تم الارسال) من )"
-    rf"(?:(?:{DEVICE}) ?){{1,4}}"
+    rf"(?:{DEVICE})(?: (?:{MODEL})){{0,4}}\.?\Z"
 )
-AFTER_A_SENTENCE = r"(?:(?<=[.!?]) |\n)(?:(?:--?|—)\s*)?"
-OPENING = regex.compile(rf"¡?(?:{GREETING})(?: ?[,.!:]+\s+|\n)")
+# What follows a colon is what the message is about.
+AFTER_A_SENTENCE = r"(?:(?<=[.!?]) |(?<!:)\n)"
 CLOSING = regex.compile(
-    rf"{AFTER_A_SENTENCE}(?:{FOOTER}\.?$|¡?(?:(?P<farewell>{FAREWELL})|{THANKS})(?!\w))"
+    rf"{AFTER_A_SENTENCE}(?:(?:--?|—)\s*)?(?:{FOOTER}"
+    rf"|¡?(?:(?:(?:{THANKS})(?: y |[,.] ))?(?P<formal>{FAREWELL})|{THANKS})"
+    r"(?!\w)[.!,:]*(?: -)?\s*)"
+    rf"|\n(?P<formal>--)\n"
 )
-QUESTION = regex.compile(
-    r"(?:Q|P|Question|Pregunta|س|سؤال|السؤال) ?:\s*(?=[\p{Lu}\p{Arabic}¿])", regex.V1
+OPENING = regex.compile(
+    rf"¡?(?:{GREETING})(?: ?[,.!:]+\s+|\n)"
+    r"|السلام عليكم(?: ورحمه الله وبركاته)? (?!و)|hola (?=buen)"
 )
+# These are for the text as it is written.
+BY_NAME = regex.compile(rf"(?:Hi|Dear|Hola|Estimad[oa]|Hello(?=.*,\n)) {NAME}(?:[,:]\s+|\n)")
+QUESTION = regex.compile(r"(?s)(?:Q|P|Question|Pregunta|س|سؤال|السؤال) ?:\s*(?=.*[?؟])")
 EMPTY_ANSWER = regex.compile(
     r"(?:(?<=[.!?؟]) |\n)(?:A|R|Answer|Respuesta|ج|جواب|الجواب|الإجابة) ?:\Z"
 )
-# These are for the text as it is written: a name is known by its capitals.
-NAME = r"\p{Lu}(?:[\p{Ll}'’-]\p{L}*+\.?|\.)?"
-NAMES = rf"{NAME}(?:(?:,? | [|-] | (?:de|del|de la|of|van) |\n){NAME}){{0,7}}"
-ARABIC_NAMES = r"[\p{Arabic}&&\p{L}]++(?:[ \n][\p{Arabic}&&\p{L}]++){0,2}"
-CONTACT = r"\n(?:(?:Tel|Phone|Mobile|M|T)\.?:? )?(?:\+\d[\d ()-]{6,20}|[\w.+-]++@[\w.-]++)"
-SIGNER = regex.compile(rf"[.!]*|(?:[,،:]\s*|[.!]?\n|[.!]? - | ){NAMES}(?:{CONTACT})*\.?", regex.V1)
-ARABIC_SIGNER = regex.compile(rf"(?:[,،]+\s*|\n){ARABIC_NAMES}\.?", regex.V1)
+# In such a text, a courtesy may be the subject.
+ABOUT_WORDS = regex.compile(
+    r"translat|traduc|ترجم|(?:you|to) say|se dice|greeting|sign-?off|signature|in (?:spanish"
+    r"|english|arabic|french)|(?:en|al) (?:ingles|español|arabe|frances)"
+    r"|بال(?:انجليزي|عربي|اسباني)"
+)
 LONGEST_CLOSING = 200  # In characters.
 MOST_COURTESIES = 4
 FEWEST_WORDS = 2  # With less left, as in "Hello, world", the greeting is the message.
@@ -64,24 +72,24 @@ def without_courtesies(text: str) -> str:
     """For a text with single spaces and no empty line."""
     for _ in range(MOST_COURTESIES):
         rest = _without_closing(_without_opening(text))
-        if rest == text or len(rest.split(maxsplit=FEWEST_WORDS)) < FEWEST_WORDS:
+        is_little = len(rest.split(maxsplit=FEWEST_WORDS)) < FEWEST_WORDS
+        if rest == text or is_little or ABOUT_WORDS.search(unmarked(rest)):
             break
         text = rest
     return text
 
 
 def _without_opening(text: str) -> str:
-    opening = OPENING.match(unmarked(text[:LONGEST_CLOSING])) or QUESTION.match(text)
+    start = text[:LONGEST_CLOSING]
+    opening = OPENING.match(unmarked(start)) or BY_NAME.match(start) or QUESTION.match(text)
     return text[opening.end() :] if opening else text
 
 
 def _without_closing(text: str) -> str:
     tail = text[-LONGEST_CLOSING:]
-    for closing in CLOSING.finditer(unmarked(tail)):
-        rest = tail[closing.end() :]
-        # Arabic has no capitals, and a request may follow "thanks" on its line.
-        may_be_signed = closing["farewell"] or "\n" in rest[:2]
-        if SIGNER.fullmatch(rest) or (may_be_signed and ARABIC_SIGNER.fullmatch(rest)):
-            return text[: closing.start() - len(tail)]
+    for closing in CLOSING.finditer(unmarked(tail), overlapped=True):
+        message, rest = text[: closing.start() - len(tail)], tail[closing.end() :]
+        if not rest or is_signer(rest, message, is_formal=bool(closing["formal"])):
+            return message
     answer = EMPTY_ANSWER.search(tail)
     return text[: answer.start() - len(tail)] if answer else text

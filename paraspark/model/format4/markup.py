@@ -15,13 +15,22 @@ BLOCKS = frozenset(
 )  # Struck-out text means something else, so <del> and <s> are not here.
 NEVER_CLOSED = frozenset("br hr img meta link wbr".split())
 MAY_STAY_OPEN = NEVER_CLOSED | {"p", "li", "td", "th", "tr", "dt", "dd"}
-# What a tag leaves behind, where its place says something.
-MARKS = {"sup": "^"}
+# For what is raised or lowered: its digits, and the sign before anything else.
+SHIFTED = {
+    "sup": (str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"), "^"),
+    "sub": (str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"), "_"),
+}
+NUMBER, ORDINAL = re.compile("[0-9]+"), re.compile("st|nd|rd|th|er|o|a|®|™")
 ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z\d]{1,30}|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
 CODE = re.compile(r"(?s)(```.*?```|`[^`\n]*`)")
 ABOUT_MARKUP = re.compile(
-    r"(?i)\b(?:x?html5?|xml|jsx|css|tags?|elements?|entity|etiquetas?|elementos?)\b|وسم|وسوم"
+    r"(?i)\b(?:x?html5?|xml|jsx|css|markup)\b|> (?:tags?|elements?)\b"
+    r"|\b(?:tags?|elements?|etiquetas?|elementos?|(?:ال)?وسم) <"
+    r"|&#?\w{1,30}; (?:means?|do)\b|\b(?:shows?|displays?|prints?|muestra|significa) &#?\w{1,30};"
+    r"|:\n[ \t]+[^<\s]"  # Indented code.
 )
+# The parser would raise on these.
+UNPARSABLE = re.compile(r"<!\[|&#\d{8,}")
 
 
 class Tag(NamedTuple):
@@ -38,13 +47,18 @@ class _Tags(HTMLParser):
         self.found: list[Tag] = []
         # On one line, a column is an offset. The parser would raise on some "<![".
         self._text = CODE.sub(lambda code: " " * len(code[0]), text)
-        self._text = self._text.replace("\n", " ").replace("<![", " ![")
+        self._text = UNPARSABLE.sub(lambda part: " " * len(part[0]), self._text).replace("\n", " ")
         self.feed(self._text)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         start, values = self.getpos()[1], dict(attrs)
         kept = {"a": ["href"], "img": ["alt", "src"]}.get(tag, [])
-        target = " ".join(filter(None, map(values.get, kept)))
+        is_unseen = values.get("width") in ("0", "1") or (values.get("src") or "").startswith(
+            "cid:"
+        )
+        target = "" if is_unseen else " ".join(filter(None, map(values.get, kept)))
+        if len(attrs) > 1 and not any(values.values()):  # As in "0<p and n>5".
+            return
         end = start + len(self.get_starttag_text() or "")
         self.found.append(Tag(tag, start, end, target=target))
 
@@ -102,19 +116,33 @@ def _replacements(text: str, *, is_page: bool) -> list[tuple[int, int, str]]:
 
 def _is_markup(text: str, tag: Tag, is_page: bool) -> bool:
     """In "Why is <div>x</div> hidden?", the element is what the sentence is about."""
-    if tag.name in INLINE:
+    written, around = text[tag.start : tag.end], text[max(tag.start - 2, 0) : tag.start]
+    in_a_sentence = re.fullmatch(r"[\w:] ", around)
+    if "line-through" in written or (in_a_sentence and text[tag.end] == " " and not is_page):
+        return False
+    if tag.name in INLINE or (
+        tag.name == "script" and text.rfind("<head", 0, min(tag.start, 500)) >= 0
+    ):
         return True
-    in_a_sentence = re.fullmatch(r"\w ", text[max(tag.start - 2, 0) : tag.start])
-    is_styled = tag.name == "span" and "style=" in text[tag.start : tag.end]
+    is_styled = tag.name == "span" and "=" in written
     return tag.name in SPANS | BLOCKS and (is_page or is_styled or not in_a_sentence)
 
 
 def _of_element(text: str, first: Tag, last: Tag) -> list[tuple[int, int, str]]:
-    if first.name == "style":
+    if first.name in ("style", "script"):
         return [(first.start, last.end, "")]
+    if first.name in ("td", "th") and first.end == last.start:  # It holds a column's place.
+        return [(first.start, last.end, "\n-\n")]
+    if first.name in SHIFTED:
+        digits, sign = SHIFTED[first.name]
+        if NUMBER.fullmatch(text, first.end, last.start):
+            return [(first.start, last.end, text[first.end : last.start].translate(digits))]
+        is_ordinal = ORDINAL.fullmatch(text, first.end, last.start)
+        opening, closing = ("", "") if is_ordinal else (f"{sign}(", ")")
+        return [(first.start, first.end, opening), (last.start, last.end, closing)]
     is_shown = not first.target or text.find(first.target, first.end, last.start) >= 0
     return [
-        (first.start, first.end, MARKS.get(first.name, _gap(first))),
+        (first.start, first.end, _gap(first)),
         (last.start, last.end, _gap(last) if is_shown else f" {first.target} "),
     ]
 

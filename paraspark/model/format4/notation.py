@@ -12,30 +12,46 @@ from paraspark.model.facts.amounts import value_of
 from paraspark.model.facts.comparison import MAX_LOOSE, facts_in
 from paraspark.model.facts.fact import Fact
 from paraspark.model.text.sentences import ENGLISH, language_of
-from paraspark.model.text.spelling import canonical, unmarked
+from paraspark.model.text.spelling import ONE_FORM, canonical, unmarked
 
 Clash = tuple[str, str]
 Check = Callable[[str, str], Iterator[Clash]]
 
 # A command's flags, format and pattern codes, paths, and symbols such as CO or CoCl2.
 FLAG = re.compile(r"(?<![^\s(\[\"'`])--?[A-Za-z][\w-]*|(?<!\d)[%\\][A-Za-z]|(?<!\S)[~.]*/[\w./-]+")
-SYMBOL = re.compile(r"(?<![\w'’])(?:[A-Z][A-Za-z]|[a-z][A-Z]|(?:[A-Z][a-z]?\d*){2,})(?![\w'’])")
-TYPED_EITHER_WAY = frozenset("ok tv id pc pm am dr mr uk eu usa ai hr no si hi".split())
-POWER = re.compile(r"(?<!\w)(?![kcm]?m[²³]|(?:ft|in)[²³])\w{1,30}?[⁰¹²³⁴-⁹ⁿ]+")
+ELEMENTS = (
+    "Ag Al Ar Au Ba Bi Br Ca Cd Cf Cl Co Cr Cs Cu Fe Ga Ge Hf Hg Li Mg Mn Na Nb Ne Ni Os Pb Po Pt "
+    "Pu Sb Sc Sn Ti Yb Zn"
+)
+SYMBOL = re.compile(
+    rf"\b(?:{'|'.join(f'{ELEMENTS} {ELEMENTS.upper()}'.split())}"
+    r"|(?=\w{0,20}[a-z])(?:[A-Z][a-z]?\d{0,2}){2,8})(?!['’\w])"
+    r"|(?:(?<=\d)|(?<=\d ))(?:[mn][mM]|[KMG][bB](?:ps|/s))\b"
+)
+POWER = re.compile(
+    r"(?<!\w)(?![kcm]?m[²³]|(?:ft|in)[²³])\w{1,30}?[⁰¹²³⁴-⁹ⁿ]+|\)[⁰¹²³⁴-⁹ⁿ]+|\b[0-9]{1,30}[₀-₉]+"
+)
 FACTORIAL = re.compile(r"(?<![\w.,])(\d+|[nkx])(!*)(?![\w=!])")
 ARITHMETIC = re.compile(
-    r"\b(?:comput|calcul|evaluat|simplif|solve|factorial|equal|value of|what is \d|cuanto (?:es|da)"
-    r"|resuelv|valor de)|احسب|مضروب|يساوي|ناتج|قيمه|\d! ?[-+*/=×]"
+    r"\b(?:comput|calcul|evaluat|simplif|solve|factorial|equal|value of|resuelv|valor de)"
+    r"|(?:what|how much|cuanto|que)(?: is|'s| es| da| vale) \d|احسب|مضروب|يساوي|ناتج|قيمه"
+    r"|\d! ?[-+*/=×]"
 )
-DOTS = re.compile(r"(?:(?<=\bcd )|(?<=\bls )|(?<=\badd ))\.\.?(?!\S)|(?<![\w.])(?:\.\.?[/\\])+")
+COMMAND = re.compile(r"\b(?:cd|ls|rm|cp|mv|git|find|grep|chmod|chown|tar|rsync|docker|pip|cmake) ")
+DOTS = re.compile(r"(?<!\S)\.\.?(?!\S)")
+PATH = re.compile(r"(?<![^\s(\"'`=])(~/|/|(?:\.\.?[/\\]){1,9})([\w.-]+)")
 OPENS_A_BLOCK = re.compile(r":\n[ \t]")
-PADDED = re.compile(r"(?<![\w.,:/-])(?<!\d )\d+(?![\w:/-]|[.,]\d)")
+OF_CODE = re.compile(
+    r"(?m)[=(){}]|^[ \t]*(?:\w+: \S|(?:for|if|while|def|class|else|try|with)\b.*:$)"
+)
+PADDED = re.compile(r"(?<![\w:/-])(?<!\d[ .,])\d+(?![\w:/-]|[.,]\d)")
 DECIMAL = re.compile(r"\d+\.\d+")
 DOTTED_THOUSAND = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 DIGITS = re.compile(r"\d[\d.,]*\d|\d")
 OF_MONEY = re.compile(r"cost|price|pa(?:y|id)|charg|fee|owe|worth|cuesta|precio|pag[aoué]|vale")
 OF_WEIGHT = re.compile(r"weigh|heav|\bpesa")
 FEW_WORDS = 5
+NUMBERED = ("amount", "code")
 
 
 def _only_in_each(pattern: re.Pattern[str], first: str, second: str) -> Iterator[Clash]:
@@ -44,19 +60,10 @@ def _only_in_each(pattern: re.Pattern[str], first: str, second: str) -> Iterator
 
 
 def _case(first: str, second: str) -> Iterator[Clash]:
-    yield from ((a, b) for a, b in _only_in_each(FLAG, first, second) if a.lower() == b.lower())
-    for a, b in _only_in_each(SYMBOL, first, second):
-        is_symbol = a.lower() == b.lower() and a.lower() not in TYPED_EITHER_WAY
-        if is_symbol and _is_set_apart(a, first) and _is_set_apart(b, second):
-            yield a, b
-
-
-def _is_set_apart(symbol: str, text: str) -> bool:
-    """Whether its capitals are its own, and not those of a title, a shout or a sentence's start."""
-    starts = symbol.istitle() and re.search(rf"(?:^|[.!?¿¡\n] ?){symbol}\b", text)
-    word = re.escape(symbol)
-    beside = re.search(rf"\b[a-zء-ي]+,? {word}\b|\b{word},? [a-zء-ي]", text)
-    return bool(beside) and not starts
+    """A shouted text has no case of its own."""
+    for pattern in (FLAG,) if first.isupper() or second.isupper() else (FLAG, SYMBOL):
+        differing = _only_in_each(pattern, first, second)
+        yield from ((a, b) for a, b in differing if a.lower() == b.lower())
 
 
 def _superscripts(first: str, second: str) -> Iterator[Clash]:
@@ -75,13 +82,17 @@ def _factorials(first: str, second: str) -> Iterator[Clash]:
         yield from ((number + ours[number], number + theirs[number]) for number in differing)
 
 
-def _dots(first: str, second: str) -> Iterator[Clash]:
-    return _only_in_each(DOTS, first, second)
+def _paths(first: str, second: str) -> Iterator[Clash]:
+    if COMMAND.search(first) and COMMAND.search(second):
+        yield from _only_in_each(DOTS, first, second)
+    ours, theirs = ({name: root for root, name in PATH.findall(text)} for text in (first, second))
+    differing = (name for name in ours if theirs.get(name, ours[name]) != ours[name])
+    yield from ((ours[name] + name, theirs[name] + name) for name in differing)
 
 
 def _indentation(first: str, second: str) -> Iterator[Clash]:
-    """In code, and in lists under a heading. Two spaces for a level are the same as four."""
-    if OPENS_A_BLOCK.search(first) or OPENS_A_BLOCK.search(second):
+    """In code. Two spaces for a level are the same as four."""
+    if any(OPENS_A_BLOCK.search(text) and OF_CODE.search(text) for text in (first, second)):
         ours, theirs = _levels(first), _levels(second)
         for line, own in ours.items():
             other = theirs.get(line, own)
@@ -102,9 +113,10 @@ def _levels(text: str) -> dict[str, list[int]]:
 
 def _leading_zeros(first: str, second: str) -> Iterator[Clash]:
     """Of a code, and not of a day or an hour. A telephone number loses its zero abroad."""
-    for a, b in _only_in_each(PADDED, first, second):
+    texts = first.translate(ONE_FORM), second.translate(ONE_FORM)
+    for a, b in _only_in_each(PADDED, *texts):
         is_padded = a.lstrip("0") == b.lstrip("0") and max(len(a), len(b)) > len("09")
-        if is_padded and not re.search(r"\+\d", first + second):
+        if is_padded and not re.search(rf"\+\d+ {a.lstrip('0')}", " ".join(texts)):
             yield a, b
 
 
@@ -112,19 +124,19 @@ def _equal_amounts(first: str, second: str) -> Iterator[Clash]:
     """Two ways to write what may be one amount, where it may well not be."""
     texts = canonical(first), canonical(second)
     ours, theirs = (
-        {text[fact.start : fact.end]: fact for fact in facts_in(text) if fact.kind == "amount"}
+        {text[fact.start : fact.end]: fact for fact in facts_in(text) if fact.kind in NUMBERED}
         for text in texts
     )
     left, right = [a for a in ours if a not in theirs], [b for b in theirs if b not in ours]
     for a, b in product(left[:MAX_LOOSE], right[:MAX_LOOSE]):
         one, other = ours[a], theirs[b]
-        if one.meanings & other.meanings and (
-            _is_another_version(a, b)
-            or _may_be_a_decimal(a, one, texts[0], b)
+        is_ambiguous = one.meanings & other.meanings and (
+            _may_be_a_decimal(a, one, texts[0], b)
             or _may_be_a_decimal(b, other, texts[1], a)
             or _may_be_a_weight(one, texts[0], other)
             or _may_be_a_weight(other, texts[1], one)
-        ):
+        )
+        if is_ambiguous or _is_another_version(a, b):
             yield a, b
 
 
@@ -162,7 +174,7 @@ CHECKS: dict[str, Check] = {
     "the case differs": _case,
     "a superscript differs": _superscripts,
     "the factorials differ": _factorials,
-    "the paths differ": _dots,
+    "the paths differ": _paths,
     "the indentation differs": _indentation,
     "a leading zero differs": _leading_zeros,
     "the amounts may differ": _equal_amounts,

@@ -33,7 +33,7 @@ def objections(text1: str, text2: str, tokenizer: Callable[[], Any]) -> list[Obj
 
 
 def _objections(text1: str, text2: str, tokenizer: Callable[[], Any]) -> Iterator[Objection]:
-    first, second = differing_parts(canonical(text1), canonical(text2))
+    first, second = differing_parts(canonical(text1), canonical(text2), str)
     differences = compare_facts(first, second).differences
     for kind, quoted in differences.items():
         if kind != "code" or not any(c.isalpha() and is_a_word(tokenizer(), c) for c in quoted):

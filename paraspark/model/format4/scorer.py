@@ -19,7 +19,7 @@ from paraspark.model.format4.blends import DECIMALS, OUTPUTS, blended, terms
 from paraspark.model.format4.cleaning import cleaned
 from paraspark.model.format4.rules import CONTRADICTION, DIFFERENT, TOO_LONG, Objection, objections
 from paraspark.model.network.files import prepare_network
-from paraspark.model.scorer import ON_A_COPY, Reading, Scorer, shortened
+from paraspark.model.scorer import ON_A_COPY, Reading, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR, differing_parts
 from paraspark.model.text.memory import remembered
 from paraspark.model.text.spelling import canonical, edit_between
@@ -43,8 +43,15 @@ def _edit(text1: str, text2: str) -> str:
     return edit_between(as_read(text1), as_read(text2))
 
 
+def _parts(text1: str, text2: str) -> tuple[str, str]:
+    """What the network reads. It is in sorted order, so that it is all one which text is first."""
+    first, second = sorted([as_read(text1), as_read(text2)])
+    return differing_parts(first, second, key=str)
+
+
 def _shortened(text1: str, text2: str) -> tuple[str, str] | None:
-    return shortened(as_read(text1), as_read(text2))
+    parts = _parts(text1, text2)
+    return None if set(parts) == {as_read(text1), as_read(text2)} else parts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,12 +90,9 @@ class NetworkScorer(Scorer):
         return super().about() | {"classifier": summary}
 
     def network_inputs(self, pairs: pd.DataFrame) -> list[str | None]:
-        """The texts are in sorted order, so that it makes no difference which comes first."""
         lowest = -np.inf if self.effort == THOROUGH else self.description["lowest_cosine"]
         return [
-            "\n".join(differing_parts(*sorted([as_read(first), as_read(second)])))
-            if first != second and similarity >= lowest
-            else None
+            "\n".join(_parts(first, second)) if first != second and similarity >= lowest else None
             for first, second, similarity in pairs[["text1", "text2", "similarity"]].to_numpy()
         ]
 

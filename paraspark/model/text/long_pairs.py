@@ -1,6 +1,7 @@
 """Long texts are compared by the parts that differ."""
 
 import re
+from collections.abc import Callable
 
 from rapidfuzz.distance import Indel
 
@@ -12,18 +13,21 @@ LONG_PAIR = 500  # In characters.
 LONG_RUN = 24
 CONTEXT = 5
 
+Key = Callable[[str], str]
 
-def differing_parts(first: str, second: str) -> tuple[str, str]:
-    """Two canonical texts without the long parts that they share. A short pair stays whole."""
+
+def differing_parts(first: str, second: str, key: Key = identity) -> tuple[str, str]:
+    """Two canonical texts without the long parts that they share. A short pair stays whole.
+    Sentences of one `key` count as shared."""
     if len(first) + len(second) <= LONG_PAIR:
         return first, second
-    return _without_common_runs(*_without_common_sentences(first, second))
+    return _without_common_runs(*_without_common_sentences(first, second, key))
 
 
-def _without_common_sentences(first: str, second: str) -> tuple[str, str]:
+def _without_common_sentences(first: str, second: str, key: Key) -> tuple[str, str]:
     """Where nothing would be left of a text, both keep the last sentence that they share."""
     split = [SENTENCE_END.split(text) for text in (first, second)]
-    keys = [[identity(sentence) for sentence in sentences] for sentences in split]
+    keys = [[key(sentence) for sentence in sentences] for sentences in split]
     blocks = Indel.editops(*keys).as_matching_blocks()
     shared = [(block.a + n, block.b + n) for block in blocks for n in range(block.size)]
     if len(shared) == min(map(len, split)):

@@ -109,6 +109,7 @@ class Matcher:
         )
         self._counts: Counter[str] = Counter(distinct=0, encoded=0)
         self._found: Neighbours | None = None
+        self.candidates: list[DataFrame] = []  # With RANKS and `similarity`, decided or not.
 
     @property
     def texts(self) -> TextCounts:
@@ -193,6 +194,7 @@ class Matcher:
         count, measured = pairs.agg(F.count("*"), F.count("similarity")).collect()[0]
         if measured < count or nodes.longest > LONG_PAIR / 2:
             count = (pairs := self._measured(pairs, nodes, count)).count()
+        self.candidates.append(pairs)
         if count and self.scorer.network and self.scorer.effort != THOROUGH:
             count = (pairs := self.work.scratch.checkpoint(_few_best(pairs, asking))).count()
         if not count:

@@ -1,5 +1,6 @@
 """A corpus against itself, and against the representatives that earlier runs kept."""
 
+from functools import reduce
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame
@@ -14,7 +15,7 @@ from paraspark.pipelines.mining.findings import (
     links_among,
 )
 from paraspark.pipelines.mining.grouping import IN_TURN, Grouping, with_leader
-from paraspark.pipelines.mining.matching import Matcher, Nodes
+from paraspark.pipelines.mining.matching import RANKS, Matcher, Nodes
 from paraspark.search.centres import Index
 from paraspark.steps.corpus import Corpus
 
@@ -31,7 +32,15 @@ def within(matcher: Matcher, corpus: Corpus, count: int) -> Findings:
     pairs, rows, _ = group(matcher, corpus, count)
     sized = rows.join(group_sizes(rows), on="leader", how="inner")
     placed, known = sized.select("row", *PLACED, "group_size"), corpus.rows.select(*KNOWN)
-    return Findings(pairs, links_among(pairs), placed, known, known, count)
+    links = reduce(DataFrame.unionByName, map(_undecided, matcher.candidates), links_among(pairs))
+    return Findings(pairs, links, placed, known, known, count)
+
+
+def _undecided(candidates: DataFrame) -> DataFrame:
+    """As links that only a cut on similarity can use, so that it is measured on them all."""
+    stronger, weaker = F.least(*RANKS), F.greatest(*RANKS)
+    links = candidates.select(weaker["w"], weaker["n"], stronger["w"], stronger["n"], "similarity")
+    return links.toDF(*IN_TURN, "similarity").withColumn("probability", F.lit(None).cast("double"))
 
 
 def group(
