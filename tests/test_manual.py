@@ -18,7 +18,7 @@ PAGES = {
 }
 COLUMNS = {
     "score": result_columns(explain=True),
-    "mine": (*mine.PAIR_COLUMNS, *mine.GROUP_COLUMNS, *mine.LATER_GROUP_COLUMNS, *OFFSETS),
+    "mine": (*mine.PAIR_COLUMNS, *mine.GROUP_COLUMNS, "matched_share", *OFFSETS),
     "train": (*Suggestion._fields, *Assessment.__annotations__),
 }
 

@@ -14,6 +14,7 @@ from paraspark.api import OPTIONS
 from paraspark.cli.main import JOBS
 from paraspark.digests import digest_of_folder
 from paraspark.model.opening import open_scorer
+from paraspark.model.scorer import EXPLANATION, RESULTS
 from paraspark.options.models import ModelOptions
 from paraspark.options.values import build, options_of
 from paraspark.progress import Progress
@@ -44,9 +45,9 @@ def test_what_stored_models_compute_is_never_edited(folder):
     assert digest_of_folder(ROOT / "paraspark" / folder)[:16] == FROZEN[folder]
 
 
-def assert_golden(results, name):
+def assert_golden(results, name, columns):
     golden = pd.read_parquet(RELEASE / f"{name}.parquet")
-    for column in results.columns.intersection(golden.columns):
+    for column in columns:
         expected, actual = golden[column], results[column]
         assert list(actual.isna()) == list(expected.isna()), column
         if expected.dtype.kind == "f":
@@ -73,7 +74,7 @@ def released_vectors(monkeypatch):
 def test_every_golden_feature_decision_and_reason(name):
     scorer = open_scorer(build(ModelOptions, MODELS[name]), Progress())
     columns = pd.read_parquet(RELEASE / f"{name}.parquet").columns[1:]
-    assert_golden(scorer.score(PAIRS.text1, PAIRS.text2, list(columns)), name)
+    assert_golden(scorer.score(PAIRS.text1, PAIRS.text2, list(columns)), name, columns)
 
 
 @pytest.mark.usefixtures("encoder", "apertium")
@@ -85,7 +86,7 @@ def test_spark_gives_the_golden_rows_from_the_releases_cache(job, tmp_path, name
     PAIRS.to_parquet(source)  # In a CSV, the pair of two empty texts is an empty row.
     job("score", "--input", source, "--explain", "--cache", cache, "--output", output, *options)
     assert record(output)["texts"]["encoded"] == 0
-    assert_golden(table(output), name)
+    assert_golden(table(output), name, RESULTS + EXPLANATION)
 
 
 @pytest.mark.parametrize("name", SURFACE["options"])
@@ -137,27 +138,6 @@ def test_a_job_writes_the_released_columns_and_keys(job, spark, tmp_path, name):
     assert keys_of(released["run"]) <= keys_of(record(tmp_path))
     if released["metrics"]:
         assert keys_of(released["metrics"]) <= keys_of(record(tmp_path, "metrics"))
-
-
-@pytest.mark.parametrize("name", SURFACE["runs"])
-def test_an_output_that_the_release_finished_is_skipped(job, spark, tmp_path, name):
-    """Its fingerprint holds the input's name as it was typed, which Hadoop must then find."""
-    released = SURFACE["runs"][name]
-    shutil.copy(RELEASE / "small.csv", tmp_path)
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/run.json").write_text(json.dumps(released["run"]))
-    command = *released["command"].split(), "--output", tmp_path / "out", "--skip-finished"
-    hadoop = spark._jvm.org.apache.hadoop.fs
-    disk = hadoop.Path("file:/").getFileSystem(spark._jsc.hadoopConfiguration())
-    before = disk.getWorkingDirectory()
-    disk.setWorkingDirectory(hadoop.Path(str(tmp_path)))
-    try:
-        assert "finished already" in job(*command)
-        assert "other input or settings" in job(*command, "--seed=1", status=2)
-        if name in ("score", "mine"):
-            assert "finished already" in job(*command, "--model=builtin-1")
-    finally:
-        disk.setWorkingDirectory(before)
 
 
 @pytest.mark.usefixtures("encoder")

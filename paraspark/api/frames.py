@@ -1,7 +1,7 @@
 """The tables that callers pass, and pandas tables of results for them."""
 
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -72,11 +72,9 @@ def _as_text(value: object) -> str:
     return raw.decode(errors="replace")
 
 
-def with_columns(
-    frame: pd.DataFrame, results: pd.DataFrame, yielding: Collection[str] = ()
-) -> pd.DataFrame:
+def with_columns(frame: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     """A copy with the results' rows beside its own, and columns named as in a job's output."""
-    names = header_of(frame).output_names(list(results.columns), yielding).values()
+    names = header_of(frame).output_names(list(results.columns)).values()
     given = zip([*frame.columns, *results.columns], names, strict=True)
     labels = [label if str(label) == name else name for label, name in given]
     joined = pd.concat([frame.reset_index(drop=True), results.reset_index(drop=True)], axis=1)

@@ -10,7 +10,7 @@ from paraspark.errors import UserError
 from paraspark.formats.columns import pair_columns, text_column
 from paraspark.model.encoder.choice import choose_encoder
 from paraspark.model.opening import open_scorer
-from paraspark.model.scorer import LATER_RESULTS, Scorer, result_columns
+from paraspark.model.scorer import Scorer, result_columns
 from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, status_of
 from paraspark.options.files import PairColumns
 from paraspark.options.models import EncoderOptions, ModelOptions
@@ -59,7 +59,7 @@ def score(
     texts1, texts2 = (texts_in(frame, column) for column in chosen)
     scorer = open_scorer(scoring, Progress())
     results = scorer.score(texts1, texts2, result_columns(explain=explain))
-    return with_columns(frame, results, LATER_RESULTS)
+    return with_columns(frame, results)
 
 
 def embed(frame: pd.DataFrame, text: str | None, embedding: EncoderOptions) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from paraspark.errors import UserError
 from paraspark.formats.columns import pair_columns, text_column
 from paraspark.formats.header import Header, numbered
 from paraspark.model.encoder.choice import choose_encoder
-from paraspark.model.scorer import LATER_RESULTS, Scorer, result_columns
+from paraspark.model.scorer import Scorer, result_columns
 from paraspark.options.files import LabelOptions, PairColumns
 from paraspark.options.jobs import MineOptions
 from paraspark.options.models import (
@@ -22,7 +22,7 @@ from paraspark.options.models import (
     WorkOptions,
 )
 from paraspark.pipelines import score as scoring_pipeline
-from paraspark.pipelines.mine import LATER_GROUP_COLUMNS, Miner
+from paraspark.pipelines.mine import Miner
 from paraspark.pipelines.workspace import Workspace
 from paraspark.progress import Progress
 from paraspark.runs.mine import mining_scorer, opened
@@ -50,7 +50,7 @@ def score(
         results = result_columns(explain=explain)
         scored, _ = scoring_pipeline.score(given, scorer=scorer, columns=results, work=work)
         kept = work.scratch.keep(scored.select("row", *table.names, *results))
-        return beside(frame, table, kept, results, LATER_RESULTS)
+        return beside(frame, table, kept, results)
 
 
 def score_stream(
@@ -68,7 +68,7 @@ def score_stream(
     table = Table(SOURCE, names, frame.toDF(*names), 0)
     function = scoring_function(frame.sparkSession, scoring, explain=explain)
     scored = table.rows.withColumn("results", function(*map(table.text, chosen)))
-    output = table.output_names(results, LATER_RESULTS)
+    output = table.output_names(results)
     return scored.select(*names, "results.*").toDF(*output.values())
 
 
@@ -104,7 +104,7 @@ def mine(
         pairs, groups = work.scratch.keep_only(mined.pairs, mined.groups)
         pairs = pairs.orderBy(mined.pair_order).select(*mined.pair_columns)
         results = "row", *mined.group_columns
-        groups = beside(frame, given.table, groups, results, LATER_GROUP_COLUMNS)
+        groups = beside(frame, given.table, groups, results)
         return pairs if is_spark(frame) else as_pandas(pairs), groups, mined.search, metrics
 
 
@@ -134,7 +134,7 @@ def train(
         if target:
             store_model(training.model, target, storage)
         metrics = training.metrics(training.findings(given, pairs))
-        return metrics, beside(frame, given.table, pairs, training.columns, training.yielding)
+        return metrics, beside(frame, given.table, pairs, training.columns)
 
 
 def _model_target(output: str, storage: Storage, *, overwrite: bool) -> str:

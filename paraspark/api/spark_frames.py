@@ -1,6 +1,6 @@
 """A caller's table on its way into Spark, and results on their way back."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import accumulate
 from typing import Any
@@ -67,19 +67,13 @@ def _as_arrow(frame: pd.DataFrame, column: str) -> pa.Array:
     return pa.array(texts_in(frame, column), pa.string())
 
 
-def beside(
-    frame: Any,
-    table: Table,
-    rows: DataFrame,
-    results: Sequence[str],
-    yielding: Collection[str] = (),
-) -> Any:
+def beside(frame: Any, table: Table, rows: DataFrame, results: Sequence[str]) -> Any:
     """The caller's columns and these `results`, in its order and in its kind of DataFrame.
     `rows` is kept, and has `row`."""
     ordered = rows.orderBy("row")
     if not is_spark(frame):
-        return with_columns(frame, as_pandas(ordered.select(*results)), yielding)
-    names = table.output_names(results, yielding)
+        return with_columns(frame, as_pandas(ordered.select(*results)))
+    names = table.output_names(results)
     return ordered.select(*names).toDF(*names.values())
 
 

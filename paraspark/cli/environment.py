@@ -24,7 +24,7 @@ from paraspark.temporary import PREFIX
 
 DRIVER_ONLY = {
     *("gensim", "huggingface-hub", "jinja2", "matplotlib", "openpyxl", "pooch", "pyspark"),
-    *("onnx", "safetensors", "scikit-learn", "xopen"),
+    *("joblib", "onnx", "safetensors", "scikit-learn", "xopen"),
 }
 # -S keeps the node's own packages out.
 STARTER = """#!/bin/sh

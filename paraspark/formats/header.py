@@ -1,6 +1,6 @@
 """The names of a user's columns."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from paraspark.errors import UserError, listed, pasted, quoted
@@ -122,20 +122,8 @@ class Header:
         name = quoted(self.names[column])
         return UserError(f"Column {name} of {self.source} holds {kind}, not one value a row.")
 
-    def output_names(
-        self, results: Sequence[str], yielding: Collection[str] = ()
-    ) -> dict[str, str]:
-        """Distinct names for the input's columns, and then for the results. In a clash the input's
-        column gives way, unless the result is `yielding`."""
-        names = self._input_names([name for name in results if name not in yielding])
-        taken = {name.casefold() for name in names.values()}
-        for result in results:
-            names[result] = result
-            while result in yielding and names[result].casefold() in taken:
-                names[result] = f"result_{names[result]}"
-        return names
-
-    def _input_names(self, results: Sequence[str]) -> dict[str, str]:
+    def output_names(self, results: Sequence[str]) -> dict[str, str]:
+        """Distinct names for the input's columns, and then for the results, which keep theirs."""
         reserved = {name.casefold() for name in results}
         written = {column: self.names[column] for column in self.of_origin(OWN, ADDED)}
         given = {name.casefold() for name in written.values()}
@@ -149,7 +137,7 @@ class Header:
                 name = f"{name}_{column[1:]}"
             taken.add(name.casefold())
             chosen[column] = name
-        return chosen
+        return chosen | {name: name for name in results}
 
 
 def numbered(names: Iterable[str]) -> dict[str, str]:

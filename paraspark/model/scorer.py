@@ -1,14 +1,14 @@
 """The one protocol between the jobs and a model: read a text, encode it, decide a pair."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from paraspark.cores import usable_cores
 from paraspark.model.encoder.files import EncoderFiles
 from paraspark.model.encoder.runtime import load_encoder
 from paraspark.model.network.files import NetworkFiles
@@ -22,8 +22,7 @@ from paraspark.options.models import FAST
 
 RESULTS = ("similarity", "probability", "is_paraphrase", "edit", "truncated", "status")
 EXPLANATION = ("reasons", "unmatched1", "unmatched2")
-# An input column of such a name keeps it, and the result gives way.
-LATER_RESULTS = ("relation", "decided_by", "request_probability")
+LAST_RESULTS = ("relation", "decided_by", "request_probability")
 ON_A_COPY = {"probability": 1.0, "is_paraphrase": True, "relation": "same", "decided_by": "rule"}
 ON_A_COPY |= {"reasons": "same_text", "unmatched1": "", "unmatched2": ""}
 # Every other column is a feature, in float32.
@@ -80,7 +79,7 @@ class Scorer:
     name: str = ""
     effort: str = FAST
     mask: bool = False
-    threads: int = os.cpu_count() or 1
+    threads: int = field(default_factory=usable_cores)
     find: Callable[[Path], Path] = Path
 
     @property
@@ -224,7 +223,7 @@ class _Verdicts:
 
 
 def result_columns(*, explain: bool) -> tuple[str, ...]:
-    return RESULTS + (EXPLANATION if explain else ()) + LATER_RESULTS
+    return RESULTS + (EXPLANATION if explain else ()) + LAST_RESULTS
 
 
 def typed(results: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:

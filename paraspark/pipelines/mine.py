@@ -36,9 +36,10 @@ PAIR_COLUMNS = (
     "relation",
     "decided_by",
 )
-GROUP_COLUMNS = ("representative", "is_representative", "status")
-# An input column of such a name keeps it, and the result gives way.
-LATER_GROUP_COLUMNS = ("group_size", "truncated", "similarity", "probability", "matched_share")
+GROUP_COLUMNS = (
+    *("representative", "is_representative", "status"),
+    *("group_size", "truncated", "similarity", "probability"),
+)
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,10 @@ class Miner:
             self._tell_of_truncated(found)
         pair_columns = PAIR_COLUMNS + (OFFSETS if mining.passages else ())
         pair_columns += (*(EXPLANATION if mining.explain else ()), "request_probability")
-        later = tuple(name for name in LATER_GROUP_COLUMNS if name in found.placed.columns)
-        groups = self._groups(found, later)
+        group_columns = GROUP_COLUMNS + (("matched_share",) if mining.passages else ())
+        groups = self._groups(found, group_columns)
         summaries = matcher.summary(), matcher.texts
-        return Mining(pairs, groups, pair_columns, GROUP_COLUMNS + later, found, *summaries)
+        return Mining(pairs, groups, pair_columns, group_columns, found, *summaries)
 
     def cuts(self, mined: Mining) -> list[Cut]:
         threshold, asked = self._scorer.threshold, self._asked
@@ -137,7 +138,7 @@ class Miner:
                 "compared whole, by what differs. To match the sentences inside them: --passages."
             )
 
-    def _groups(self, found: Findings, later: tuple[str, ...]) -> DataFrame:
+    def _groups(self, found: Findings, columns: tuple[str, ...]) -> DataFrame:
         """A row that could not be read represents itself."""
         leaders = found.second.select("number", "id").toDF("leader", "leader_id")
         placed = found.placed.join(leaders, on="leader", how="left")
@@ -149,7 +150,7 @@ class Miner:
             "status": F.when(failed, TRANSLATION_FAILED).otherwise(F.col("status")),
             "group_size": F.coalesce("group_size", F.lit(1)),
         }
-        rows = rows.withColumns(results).select("row", *GROUP_COLUMNS, *later)
+        rows = rows.withColumns(results).select("row", *columns)
         return self._given.table.rows.join(rows, on="row", how="inner")
 
 

@@ -42,7 +42,7 @@ from paraspark.steps.shipped_model import on_executors
 from paraspark.steps.texts import distinct_texts, with_edit
 from paraspark.tables.pairs import PairTable
 
-# In `pairs/` they follow the columns that came before them, and give way to the input's.
+# In `pairs/` they come last, after `status`.
 LATER_FEATURES = (*NEW_FEATURES, *JUDGE_FEATURES)
 
 
@@ -58,10 +58,6 @@ class Training:
     grouping: str
     texts: TextCounts
     assessment: Assessment | None
-
-    @property
-    def yielding(self) -> list[str]:
-        return [name for name in self.columns if name in LATER_FEATURES]
 
     def findings(self, given: PairTable, kept: DataFrame) -> PairFindings:
         """`kept` is `pairs`, once it has been computed."""

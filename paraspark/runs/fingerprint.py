@@ -15,8 +15,6 @@ from paraspark.tables.sources import Source
 
 # These can change between two runs that give the same result.
 INCIDENTAL = ("output", "overwrite", "skip_finished", "cache", "trust_pickle", "models")
-# The only default model of the releases whose fingerprints don't hold the model.
-FIRST_MODEL = "builtin-1"
 # How a run of an earlier release said that it had done without the judge.
 FELL_BACK = "Running at --effort fast"
 
@@ -50,19 +48,12 @@ class Fingerprint:
         return cls(job.name, chosen, contents, resolved)
 
     def __str__(self) -> str:
-        return self._digest({**self.settings, **self.resolved})
+        return digest_of_value([self.job, {**self.settings, **self.resolved}, self.contents])
 
     def matches(self, record: Mapping[str, Any]) -> bool:
-        """Also with a `run.json` from before fingerprints held what was `resolved`. A run that
-        had to do without the judge is never the one that is asked for."""
-        if "resolved" in record:
-            fell_back = any(warning.startswith(FELL_BACK) for warning in record["warnings"])
-            return record.get("fingerprint") == str(self) and not fell_back
-        unnamed = {k: v for k, v in self.settings.items() if (k, v) != ("model", FIRST_MODEL)}
-        return record.get("fingerprint") in (self._digest(self.settings), self._digest(unnamed))
-
-    def _digest(self, settings: Mapping[str, Any]) -> str:
-        return digest_of_value([self.job, settings, self.contents])
+        """A run that had to do without the judge is never the one that is asked for."""
+        fell_back = any(warning.startswith(FELL_BACK) for warning in record.get("warnings", ()))
+        return record.get("fingerprint") == str(self) and not fell_back
 
 
 def needed_paths(job: TableJob, storage: Storage) -> list[str]:

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from paraspark.model.scorer import Scorer
 from paraspark.options.jobs import MineJob, MineOptions
 from paraspark.options.values import values_of, with_values
-from paraspark.pipelines.mine import LATER_GROUP_COLUMNS, Miner
+from paraspark.pipelines.mine import Miner
 from paraspark.pipelines.mining.review import review
 from paraspark.pipelines.workspace import Workspace
 from paraspark.report import mining as report
@@ -71,9 +71,7 @@ def _mine(job: MineJob, store: Store | None, run: Run) -> Outcome:
         run.writer.write(
             "pairs", ordered.sortWithinPartitions(mined.pair_order).select(*mined.pair_columns)
         )
-        groups = run.writer.write_results(
-            "groups", mined.groups, given.table, mined.group_columns, yielding=LATER_GROUP_COLUMNS
-        )
+        groups = run.writer.write_results("groups", mined.groups, given.table, mined.group_columns)
     with progress.stage("report"):
         rows = count_rows(given.table, _statuses(groups), most)
         counts, reviewed = review(mined.found, mined.pairs, labels=bool(job.mining.label))

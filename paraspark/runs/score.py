@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from paraspark.formats.spreadsheet import as_cell
-from paraspark.model.scorer import LATER_RESULTS, result_columns
+from paraspark.model.scorer import result_columns
 from paraspark.options.jobs import ScoreJob
 from paraspark.pipelines.pair_findings import PairFindings
 from paraspark.pipelines.score import score
@@ -35,9 +35,7 @@ def _score(job: ScoreJob, run: Run) -> Outcome:
     columns = result_columns(explain=job.explain)
     scored, texts = score(given, scorer=scorer, columns=columns, work=run.work)
     with progress.stage("score and write"):
-        written = run.writer.write_results(
-            "pairs", scored, given.table, columns, yielding=LATER_RESULTS
-        )
+        written = run.writer.write_results("pairs", scored, given.table, columns)
         if job.submission:
             _write_submission(run, given, written, by_id=job.columns.id is not None)
     with progress.stage("report"):

@@ -56,9 +56,7 @@ def train_and_write(
     training = train(given, method, seed=job.work.seed, work=run.work, check_statuses=counted)
     with run.work.progress.stage("write"):
         store_model(training.model, run.writer.folder, run.storage)
-        written = run.writer.write_results(
-            "pairs", training.pairs, given.table, training.columns, yielding=training.yielding
-        )
+        written = run.writer.write_results("pairs", training.pairs, given.table, training.columns)
     with run.work.progress.stage("report"):
         rows = counted(dict(written.groupBy("status").count().collect()))
         facts = Facts(models=training.scorer.about(), rows=rows, texts=training.texts)

@@ -13,6 +13,7 @@ import pyspark
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
+from paraspark.cores import usable_cores
 from paraspark.errors import UserError
 from paraspark.java import check_java, without_notices
 from paraspark.runtime.portable import is_connect, is_spark_3
@@ -122,7 +123,7 @@ def _start(job: str, jvm: Any, *, catalog: bool) -> SparkSession:
     if catalog and _has_metastore(conf, jvm):
         defaults["spark.sql.catalogImplementation"] = "hive"
     if local := re.fullmatch(LOCAL_MASTER, conf.get("spark.master", "")):
-        cores = (os.cpu_count() or 1) if local[1] == "*" else int(local[1] or 1)
+        cores = usable_cores() if local[1] == "*" else int(local[1] or 1)
         defaults |= LOCAL_DEFAULTS | {"spark.sql.shuffle.partitions": str(4 * cores)}
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     for key, value in defaults.items():

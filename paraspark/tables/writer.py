@@ -1,7 +1,7 @@
 """The one writer. Every table is first written as Parquet, so its UDFs run once."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import Any
@@ -107,16 +107,10 @@ class Writer:
                 )
 
     def write_results(
-        self,
-        name: str,
-        rows: DataFrame,
-        table: Table,
-        results: Sequence[str],
-        *then_by: str,
-        yielding: Collection[str] = (),
+        self, name: str, rows: DataFrame, table: Table, results: Sequence[str], *then_by: str
     ) -> DataFrame:
         """Write the input's columns, `row` and `results`. Return those, and the derived ones."""
-        names, derived = table.output_names(["row", *results], yielding), table.of_origin(DERIVED)
+        names, derived = table.output_names(["row", *results]), table.of_origin(DERIVED)
         ordered = in_row_order(rows.select(*names, *derived), table.count)
         ordered = ordered.sortWithinPartitions("row", *then_by)
         originals = table.originals

@@ -57,6 +57,7 @@ def test_long_texts_are_told_apart_by_what_differs(job, tmp_path, options):
 
 
 def test_the_network_reads_a_rows_few_best_and_nothing_twice(job, queries, tmp_path):
+    queries = queries.assign(intent=queries.intent + list("ab" * 30))  # So some must cross.
     queries.to_csv(source := tmp_path / "in.csv", index=False)
     arguments = "mine", "--input", source, "--cache", tmp_path / "cache", "--label", "intent"
     job(*arguments, "--explain", "--output", out := tmp_path / "first")
@@ -81,8 +82,8 @@ def test_the_network_reads_a_rows_few_best_and_nothing_twice(job, queries, tmp_p
 
     metrics = record(out, "metrics")
     assert metrics["deleted"] == len(members) > 3
-    listed = "Deletions with another intent" in (out / "report.html").read_text()
-    assert listed == (metrics["crossing"] > 0)
+    assert metrics["crossing"] > 0
+    assert "Deletions with another intent" in (out / "report.html").read_text()
     assert metrics["crossing"] == (kept.intent.to_numpy() != members.intent.to_numpy()).sum()
     for at in metrics["thresholds"][7:]:
         assert abs(at["cosine"]["deleted"] - at["deleted"]) <= 5
@@ -118,11 +119,11 @@ def test_every_case_of_a_decision_is_right_in_mine(spark):
     assert list(~groups.is_representative[len(DECISIONS) :]) == list(DECISIONS.label == 1)
 
 
-def test_an_input_column_keeps_the_name_of_a_new_result(spark):
+def test_an_input_column_gives_its_name_to_a_result(spark):
     rows = pd.DataFrame({"text": ["Hello there.", "hello there"], "similarity": ["a", "b"]})
     groups = paraspark.mine(rows, no_classifier=True).groups
-    assert list(groups.similarity) == ["a", "b"]
-    assert groups.result_similarity[1] == 1
+    assert list(groups.input_similarity) == ["a", "b"]
+    assert groups.similarity[1] == 1
 
 
 def test_rows_match_only_within_their_keys(job, tmp_path):

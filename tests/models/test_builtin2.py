@@ -24,7 +24,13 @@ def mistakes(pairs, label, **options):
 
 
 def test_the_known_hard_cases():
-    assert len(mistakes(CASES, CASES.label == 1)) <= 3
+    """It is known to get two wrong. A third is so near the threshold that the CPU decides."""
+    cases = CASES[CASES.text1 != "Take the tablet before dinner."]
+    known = (
+        "I need to change my pesos into euros, how is that done?",
+        "اريد الغاء الاشتراك فى الخدمه",
+    )
+    assert tuple(first for first, _ in mistakes(cases, cases.label == 1)) == known
 
 
 def test_what_builtin_1_gets_right():
@@ -130,10 +136,10 @@ def test_masked_numbers_are_alike_and_their_units_are_not():
     assert list(score(pairs, mask=True).is_paraphrase) == [True, False]
 
 
-def test_an_input_column_keeps_a_name_that_a_new_result_has():
+def test_an_input_column_gives_its_name_to_a_result():
     scored = score(CASES[:1].assign(Relation="ours", status="ours"), effort="fast")
-    assert list(scored.columns[4:6]) == ["Relation", "input_status"]
-    assert list(scored.columns[-3:]) == ["result_relation", "decided_by", "request_probability"]
+    assert list(scored.columns[4:6]) == ["input_Relation", "input_status"]
+    assert list(scored.columns[-3:]) == ["relation", "decided_by", "request_probability"]
     assert scored.request_probability.isna().all()
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, cast
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from paraspark.model.scorer import EXPLANATION, LATER_RESULTS, TYPES, Scorer
+from paraspark.model.scorer import EXPLANATION, LAST_RESULTS, TYPES, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR
 from paraspark.model.text.status import OK
 from paraspark.options.jobs import MineOptions
@@ -28,7 +28,7 @@ from paraspark.steps.scoped_search import find
 from paraspark.steps.similarity import with_similarity
 from paraspark.steps.texts import key_of
 
-RESULTS = ("probability", "is_paraphrase", *LATER_RESULTS, *EXPLANATION)
+RESULTS = ("probability", "is_paraphrase", *LAST_RESULTS, *EXPLANATION)
 ENDS = ["node1", "node2"]
 RANKS = ["rank1", "rank2"]  # The lower is the one to keep.
 # Whose candidates a pair is among: the row's that it could delete, its first end's, or both ends'.
