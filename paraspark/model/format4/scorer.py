@@ -44,7 +44,7 @@ def _edit(text1: str, text2: str) -> str:
 
 
 def _parts(text1: str, text2: str) -> tuple[str, str]:
-    """What the network reads. It is in sorted order, so that it is all one which text is first."""
+    """What the network reads: in sorted order, so the same whichever text is first."""
     first, second = sorted([as_read(text1), as_read(text2)])
     return differing_parts(first, second, key=str)
 
@@ -166,11 +166,12 @@ def _relation(pair: Any, ruling: list[Objection]) -> str | None:
 
 def _explanation(pair: Any, relation: str | None, found: list[Objection]) -> dict[str, str]:
     unmatched = reasons.unmatched_phrases(pair.text1, pair.text2)
-    if relation == DIFFERENT and pair.cosine < UNRELATED_COSINE:
+    first, second = map(" ".join, unmatched)
+    shares_little = 2 * len(first + second) > len(pair.text1 + pair.text2)
+    if relation == DIFFERENT and pair.cosine < UNRELATED_COSINE and shares_little:
         said = reasons.UNRELATED
     else:
         said = reasons.objected(found) or reasons.explained(relation, unmatched)
-    first, second = map(" ".join, unmatched)
     return {"reasons": said, "unmatched1": first, "unmatched2": second}
 
 
