@@ -30,7 +30,7 @@ from paraspark.model.packing import unpack
 from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_ENCODER, THOROUGH
 
 TUNING = Path(__file__).parent / "tuning"
-TRAINING = {"pairs": 181_000, "positive_share": 0.5, "seed": 0}
+TRAINING = {"pairs": 221_000, "positive_share": 0.5, "seed": 0}
 LOWEST_COSINE = 0.4
 DELETED = 0.25  # Of the rows, for mine to be of use.
 MINING_CUTS = np.arange(500, 1000) / 1000
