@@ -21,13 +21,12 @@ SCORER = open_scorer(ModelOptions(model="builtin-3"), Progress(announces=False))
 def sets() -> None:
     rows = {}
     for name, pairs in ({"everyday": held_out.everyday()} | held_out.public_sets()).items():
-        results = decided(pairs, SCORER, "probability", "is_paraphrase", "decided_by")
+        results = decided(pairs, SCORER, "probability", "is_paraphrase")
         truth, probabilities = pairs["label"].to_numpy(), results["probability"].to_numpy()
         rows[name] = {
             "AUC": roc_auc_score(truth, probabilities),
             "accuracy": (results["is_paraphrase"] == truth).mean(),
             "calibration error": calibration_error(probabilities, truth),
-            "not read": (results["decided_by"] == "features").mean(),
         }
     table = pd.DataFrame(rows).T
     table.loc["mean of the public sets"] = table[1:].mean()

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from builders import corpora
 from builders.broad_pairs import FIRST_HELD_OUT_INTENT
@@ -22,16 +22,16 @@ from paraspark import __version__
 from paraspark.model.encoder.files import prepare_encoder
 from paraspark.model.encoder.tokens import load_tokenizer
 from paraspark.model.folder import WEIGHTS, write_description
-from paraspark.model.format4.blends import OUTPUTS, Blend, blended, terms
+from paraspark.model.format4.blends import Blend, blended
 from paraspark.model.format4.rules import objections
 from paraspark.model.format4.scorer import NetworkScorer
 from paraspark.model.network.files import prepare_network
 from paraspark.model.packing import unpack
-from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_ENCODER, THOROUGH
+from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_ENCODER
 
 TUNING = Path(__file__).parent / "tuning"
 TRAINING = {"pairs": 221_000, "positive_share": 0.5, "seed": 0}
-LOWEST_COSINE = 0.4
+THRESHOLDS = np.arange(2, 19) / 20
 DELETED = 0.25  # Of the rows, for mine to be of use.
 MINING_CUTS = np.arange(500, 1000) / 1000
 
@@ -72,12 +72,12 @@ def request_pairs(count: int = 500) -> pd.DataFrame:
 
 
 def evidence_of(pairs: pd.DataFrame, scorer: NetworkScorer) -> pd.DataFrame:
-    """The pairs with the network's outputs, a blend's terms, and whether a rule says no."""
+    """The pairs with the network's outputs, the cosine, and whether a rule says no."""
     known = described(pairs := pairs.reset_index(drop=True), scorer)
     evidence, tokenizer = scorer.evidence(known), load_tokenizer(scorer.converted)
     texts = zip(known["text1"], known["text2"], strict=True)
     return pairs.assign(
-        **evidence.combine_first(terms(evidence)),
+        **evidence,
         is_copy=known["text1"] == known["text2"],
         is_ruled_out=[bool(objections(*two, lambda: tokenizer)) for two in texts],
     )
@@ -92,15 +92,37 @@ def fitted(pairs: pd.DataFrame, names: list[str]) -> dict[str, float]:
     return {name: round(float(weight), 4) for name, weight in weights}
 
 
+def calibrated(weights: pd.Series, pairs: pd.DataFrame) -> dict[str, float]:
+    scale = fitted(pairs.assign(summed=pairs[weights.index] @ weights), ["summed"])
+    return (weights * scale["summed"]).round(4).to_dict() | {"bias": scale["bias"]}
+
+
+def same_blend(pairs: pd.DataFrame) -> dict[str, float]:
+    """Halfway between a fit to yes and no, which leans on the network, and a fit to the ratings,
+    which leans on the cosine. Near misses need the first, and loose paraphrases the second."""
+    rated, names = pairs.dropna(subset="rating"), ["same", "same_intent", "cosine"]
+    graded = pd.Series(LinearRegression().fit(rated[names], rated["rating"]).coef_, names)
+    both = pd.DataFrame([fitted(pairs, names), calibrated(graded, pairs)])
+    return calibrated(both[names].sum(), pairs)
+
+
+def best_threshold(blend: Blend, pairs: pd.DataFrame) -> float:
+    """For the mean of the sources' accuracies."""
+    probabilities = blended(blend, pairs) * ~pairs["is_ruled_out"]
+
+    def accuracy(threshold: float) -> float:
+        return (
+            ((probabilities >= threshold) == pairs["label"]).groupby(pairs["source"]).mean().mean()
+        )
+
+    return float(max(THRESHOLDS, key=accuracy))
+
+
 def deleting_blend(pairs: pd.DataFrame, queries: pd.DataFrame) -> dict[str, float]:
     """Among mine's candidates: the log-odds of saying the same, plus those of having one intent.
     The sum is calibrated on the first."""
-    both = pd.DataFrame(
-        [fitted(pairs, ["same", "cosine"]), fitted(queries, ["same_intent", "cosine"])]
-    )
-    summed = both.drop(columns="bias").sum()
-    scale = fitted(pairs.assign(summed=pairs[summed.index] @ summed), ["summed"])
-    return (summed * scale["summed"]).round(4).to_dict() | {"bias": scale["bias"]}
+    both = [fitted(pairs, ["same", "cosine"]), fitted(queries, ["same_intent", "cosine"])]
+    return calibrated(pd.DataFrame(both).drop(columns="bias").sum(), pairs)
 
 
 def deleting_cut(blend: Blend, sample: MinedSample, queries: pd.DataFrame) -> float:
@@ -117,8 +139,7 @@ def unfitted_scorer(changes: Path) -> NetworkScorer:
     return NetworkScorer(
         encoder=encoder,
         network=prepare_network(changes=changes),
-        effort=THOROUGH,
-        description={"unread_outputs": [0] * len(OUTPUTS)},
+        description={},
         blend="same",
         cut=0.5,
         converted=encoder.folder,
@@ -134,27 +155,27 @@ def build(changes: Path, folder: Path) -> None:
     first, second = (sample.intents[sample.candidates[end]] for end in ("first", "second"))
     queries = evidence_of(sample.candidates.assign(label=first == second, source=""), scorer)
     blends = {
-        "same": fitted(pairs, ["same", "cosine"]),
+        "same": same_blend(pairs),
         "request": fitted(evidence_of(request_pairs(), scorer), ["same_intent", "cosine"]),
         "delete": deleting_blend(pairs[pairs["cosine"] >= CANDIDATE_SIMILARITY], queries),
     }
-    far = every[(every["cosine"] < LOWEST_COSINE) & ~every["label"]]
     description: dict[str, Any] = {
         "format_version": 4,
         "paraspark": __version__,
         "recipe": "the network",
         "encoder": scorer.encoder.describe(),
         "network": {"name": scorer.network.name, "revision": scorer.network.revision},
-        "lowest_cosine": LOWEST_COSINE,
-        "unread_outputs": far[list(OUTPUTS)].median().round(2).tolist(),
         "blends": blends,
-        "thresholds": {"same": 0.5, "delete": deleting_cut(blends["delete"], sample, queries)},
+        "thresholds": {
+            "same": best_threshold(blends["same"], every),
+            "delete": deleting_cut(blends["delete"], sample, queries),
+        },
         "training": TRAINING,
     }
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(changes, folder / WEIGHTS)
     write_description(description, folder)
-    print(blends)
+    print(blends, description["thresholds"])
 
 
 if __name__ == "__main__":

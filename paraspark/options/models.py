@@ -97,7 +97,7 @@ class TranslationOptions:
 class EffortOptions:
     effort: str | None = option(
         None,
-        "no network; the network where it could change the decision; or on every pair "
+        "no network; the network, which in mine reads each row's best candidates; or all of them "
         f"(default: {BALANCED})",
         choices=EFFORTS,
     )

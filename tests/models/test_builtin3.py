@@ -53,11 +53,6 @@ def test_a_pair_gets_the_same_result_alone_in_a_batch_swapped_and_explained():
     pd.testing.assert_frame_equal(together, explained, check_exact=True)
 
 
-def test_balanced_passes_over_unrelated_texts_and_thorough_does_not():
-    decided = [paraspark.compare(*UNRELATED[0], effort=e).decided_by for e in (None, "thorough")]
-    assert decided == ["features", "network"]
-
-
 def test_fast_is_builtin_2s():
     fast = paraspark.compare(*REWORDED[1], effort="fast")
     assert fast == paraspark.compare(*REWORDED[1], effort="fast", model="builtin-2")

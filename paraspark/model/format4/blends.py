@@ -10,21 +10,10 @@ from scipy.special import expit
 OUTPUTS = ("same", "same_intent", "first_entails", "second_entails", "contradiction")
 DECIMALS = 7  # Sums round their last bits by the size of the batch.
 
-Blend = Mapping[str, float]  # A weight for some of `terms`' columns.
+# A weight for the `cosine`, a `bias`, and some of the OUTPUTS that have no direction.
+Blend = Mapping[str, float]
 
 
-def terms(evidence: pd.DataFrame) -> pd.DataFrame:
-    """What a blend may use, from the logits of `OUTPUTS` and the `cosine`. Swapping the two texts
-    changes none of it."""
-    entailments = evidence[["first_entails", "second_entails"]].to_numpy()
-    return evidence[["same", "same_intent", "contradiction", "cosine"]].assign(
-        weaker_entailment=entailments.min(axis=1),
-        stronger_entailment=entailments.max(axis=1),
-        bias=1.0,
-    )
-
-
-def blended(blend: Blend, known: pd.DataFrame) -> NDArray[np.float64]:
-    """`known` is from `terms`."""
-    log_odds = sum(weight * known[name].to_numpy() for name, weight in blend.items())
-    return np.round(expit(log_odds), DECIMALS)
+def blended(blend: Blend, evidence: pd.DataFrame) -> NDArray[np.float64]:
+    terms = (weight * evidence[name].to_numpy() for name, weight in blend.items() if name != "bias")
+    return np.round(expit(sum(terms) + blend["bias"]), DECIMALS)

@@ -15,7 +15,7 @@ from paraspark.model.encoder.runtime import load_encoder
 from paraspark.model.encoder.tokens import load_tokenizer
 from paraspark.model.folder import ModelFolder
 from paraspark.model.format4 import reasons
-from paraspark.model.format4.blends import DECIMALS, OUTPUTS, blended, terms
+from paraspark.model.format4.blends import DECIMALS, OUTPUTS, blended
 from paraspark.model.format4.cleaning import cleaned
 from paraspark.model.format4.rules import CONTRADICTION, DIFFERENT, TOO_LONG, Objection, objections
 from paraspark.model.network.files import prepare_network
@@ -23,7 +23,7 @@ from paraspark.model.scorer import ON_A_COPY, Reading, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR, differing_parts
 from paraspark.model.text.memory import remembered
 from paraspark.model.text.spelling import canonical, edit_between
-from paraspark.options.models import BALANCED, FAST, FAST_MODEL, THOROUGH, ModelOptions
+from paraspark.options.models import BALANCED, FAST, FAST_MODEL, ModelOptions
 from paraspark.progress import Progress
 
 # What a rule's no leaves of a probability. Not 0, so that near misses still rank above the rest.
@@ -90,28 +90,26 @@ class NetworkScorer(Scorer):
         return super().about() | {"classifier": summary}
 
     def network_inputs(self, pairs: pd.DataFrame) -> list[str | None]:
-        lowest = -np.inf if self.effort == THOROUGH else self.description["lowest_cosine"]
+        texts = zip(pairs["text1"], pairs["text2"], strict=True)
         return [
-            "\n".join(_parts(first, second)) if first != second and similarity >= lowest else None
-            for first, second, similarity in pairs[["text1", "text2", "similarity"]].to_numpy()
+            None if first == second else "\n".join(_parts(first, second)) for first, second in texts
         ]
 
     def evidence(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        """The network's `OUTPUTS`, for the texts in the order given, and the `cosine`. A pair that
-        it did not read gets the outputs that are usual for such pairs."""
-        usual, rows = self.description["unread_outputs"], []
+        """The network's `OUTPUTS`, for the texts in the order given, and the `cosine`. Where it
+        did not read a pair, they are even odds."""
+        rows = []
         for first, second, verdict in pairs[["text1", "text2", "verdict"]].to_numpy():
-            outputs = np.frombuffer(verdict, "<f2") if verdict else np.array(usual)
+            outputs = np.frombuffer(verdict, "<f2") if verdict else np.zeros(len(OUTPUTS))
             rows.append(outputs[[0, 1, 3, 2, 4]] if as_read(first) > as_read(second) else outputs)
         cosines = list(map(self._cosine, pairs["text1"], pairs["text2"], pairs["similarity"]))
         return pd.DataFrame(rows, pairs.index, list(OUTPUTS), float).assign(cosine=cosines)
 
     def decisions(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
         evidence, blends = self.evidence(pairs), self.description["blends"]
-        known = terms(evidence)
         rows = evidence.assign(
-            probability=blended(blends[self.blend], known),
-            request_probability=blended(blends["request"], known),
+            probability=blended(blends[self.blend], evidence),
+            request_probability=blended(blends["request"], evidence),
             **pairs[["text1", "text2", "verdict"]],
         )
         decided = (self._decision(row, "reasons" in columns) for row in rows.itertuples())
@@ -130,21 +128,20 @@ class NetworkScorer(Scorer):
     def _decision(self, pair: Any, explain: bool) -> dict[str, Any]:
         if pair.text1 == pair.text2:
             return dict(self.on_a_copy)
-        is_unread = pair.verdict is not None and not pair.verdict
-        may_be_yes = pair.probability >= min(self.cut, LOWEST_THRESHOLD)
-        found = [TOO_LONG] if is_unread else []
+        found = [] if pair.verdict else [TOO_LONG]
+        may_be_yes = not pair.verdict or pair.probability >= min(self.cut, LOWEST_THRESHOLD)
         if may_be_yes or explain:
             tokenizer = partial(load_tokenizer, self.find(self.converted))
             found = objections(pair.text1, pair.text2, tokenizer) + found
         # Asking for reasons changes no other column.
-        ruling = found if may_be_yes else [TOO_LONG] if is_unread else []
+        ruling = found if may_be_yes else []
         is_yes = not ruling and pair.probability >= self.cut
         decision = {
             "probability": round(pair.probability * (RULED_OUT if ruling else 1), DECIMALS),
-            "request_probability": pair.request_probability,
+            "request_probability": pair.request_probability if pair.verdict else None,
             "is_paraphrase": is_yes,
             "relation": "same" if is_yes else _relation(pair, ruling),
-            "decided_by": "rule" if ruling else "network" if pair.verdict else "features",
+            "decided_by": "rule" if ruling else "network",
         }
         return decision | (_explanation(pair, decision["relation"], found) if explain else {})
 
@@ -154,7 +151,7 @@ def _relation(pair: Any, ruling: list[Objection]) -> str | None:
     if ruling:
         relations = {objection.relation for objection in ruling}
         return next(name for name in (None, DIFFERENT, CONTRADICTION) if name in relations)
-    if not pair.verdict or pair.cosine < UNRELATED_COSINE:
+    if pair.cosine < UNRELATED_COSINE:
         return DIFFERENT
     follows = max(pair.first_entails, pair.second_entails)
     if pair.contradiction > max(follows, 0):
