@@ -1,7 +1,8 @@
 """Makes builtin-3 of a trained network: python -m builders.builtin3 NETWORK.npz FOLDER
 
-It fits the blends and their thresholds on pairs that the network has not seen, and that no
-accuracy is reported on: those of `tuning/`, and the intents of CLINC150 that are kept out.
+It fits the blends and their thresholds on pairs that the network was not trained on, and that no
+accuracy is reported on: those of `tuning/`, some of people's, and the intents of CLINC150 that
+are kept out.
 """
 
 import shutil
@@ -14,7 +15,7 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from builders import corpora
-from builders.broad_pairs import FIRST_HELD_OUT_INTENT
+from builders.broad_pairs import FIRST_HELD_OUT_INTENT, in_two_languages
 from builders.decisions import described
 from builders.mined_sample import ROWS, MinedSample
 from builders.stores import encoded
@@ -31,7 +32,6 @@ from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_ENCODER
 
 TUNING = Path(__file__).parent / "tuning"
 TRAINING = {"pairs": 221_000, "positive_share": 0.5, "seed": 0}
-THRESHOLDS = np.arange(2, 19) / 20
 DELETED = 0.25  # Of the rows, for mine to be of use.
 MINING_CUTS = np.arange(500, 1000) / 1000
 
@@ -46,24 +46,29 @@ def held_out_queries() -> pd.DataFrame:
 
 
 def same_pairs() -> pd.DataFrame:
-    """As in the STS benchmark, a rating of 4 or 5 is a yes."""
-    everyday, graded = tuning_pairs("everyday"), tuning_pairs("graded")
-    labelled = (
-        everyday.assign(label=everyday["relation"] == "same"),
-        graded.eval("label = rating >= 4"),
-    )
-    return pd.concat(labelled, keys=["everyday", "graded"], names=["source"]).reset_index("source")
+    """As in the STS benchmark, a rating of 4 or 5 is a yes. The network learnt much from
+    model-written pairs, so people's are here too: translations, each beside that of the nearest
+    other sentence, and PAR-MEX's validation pairs."""
+    everyday = tuning_pairs("everyday")
+    sources = {
+        "everyday": everyday.assign(label=everyday["relation"] == "same"),
+        "graded": tuning_pairs("graded").eval("label = rating >= 4"),
+        "translations": in_two_languages(),
+        "PAR-MEX": corpora.parmex("val"),
+    }
+    return pd.concat(sources, names=["source"]).reset_index("source")
 
 
 def request_pairs(count: int = 500) -> pd.DataFrame:
-    """A query with one of its own intent, and with its nearest of another. Also the graded pairs
-    that are about one matter, or clearly not."""
+    """A query with one of its own intent, and with one of another: the nearest, or any. Also the
+    graded pairs that are about one matter, or clearly not."""
     queries = held_out_queries().sample(ROWS, random_state=0)
     texts, intents = queries["text"].to_numpy(), queries["intent"].to_numpy()
     vectors = unpack(encoded(texts)["vector"])
     alike = intents[:count, None] == intents
     luck = np.random.default_rng(0).random(alike.shape) - np.eye(*alike.shape)
     others = np.where(alike, -1, vectors[:count] @ vectors.T)
+    others[::2] = np.where(alike, -1, luck)[::2]
     second = texts[np.r_[np.where(alike, luck, -1).argmax(1), others.argmax(1)]]
     labels = [True] * count + [False] * count
     pairs = pd.DataFrame({"text1": [*texts[:count]] * 2, "text2": second, "label": labels})
@@ -106,18 +111,6 @@ def same_blend(pairs: pd.DataFrame) -> dict[str, float]:
     return calibrated(both[names].sum(), pairs)
 
 
-def best_threshold(blend: Blend, pairs: pd.DataFrame) -> float:
-    """For the mean of the sources' accuracies."""
-    probabilities = blended(blend, pairs) * ~pairs["is_ruled_out"]
-
-    def accuracy(threshold: float) -> float:
-        return (
-            ((probabilities >= threshold) == pairs["label"]).groupby(pairs["source"]).mean().mean()
-        )
-
-    return float(max(THRESHOLDS, key=accuracy))
-
-
 def deleting_blend(pairs: pd.DataFrame, queries: pd.DataFrame) -> dict[str, float]:
     """Among mine's candidates: the log-odds of saying the same, plus those of having one intent.
     The sum is calibrated on the first."""
@@ -125,9 +118,10 @@ def deleting_blend(pairs: pd.DataFrame, queries: pd.DataFrame) -> dict[str, floa
     return calibrated(pd.DataFrame(both).drop(columns="bias").sum(), pairs)
 
 
-def deleting_cut(blend: Blend, sample: MinedSample, queries: pd.DataFrame) -> float:
+def deleting_cut(blends: list[Blend], sample: MinedSample, queries: pd.DataFrame) -> float:
     """The highest that still deletes enough of the kept-out queries."""
-    probabilities = blended(blend, queries) * ~queries["is_ruled_out"].to_numpy()
+    probabilities = np.min([blended(blend, queries) for blend in blends], axis=0)
+    probabilities *= ~queries["is_ruled_out"].to_numpy()
     counts = {float(cut): sample.deletions(probabilities >= cut) for cut in MINING_CUTS}
     cut = max(cut for cut, (deleted, _) in counts.items() if deleted >= DELETED * ROWS)
     print(f"mine's cut is {cut}; deleted, and of those into another intent: {counts[cut]}")
@@ -154,10 +148,11 @@ def build(changes: Path, folder: Path) -> None:
     sample = MinedSample.of(held_out_queries(), scorer).few_best()
     first, second = (sample.intents[sample.candidates[end]] for end in ("first", "second"))
     queries = evidence_of(sample.candidates.assign(label=first == second, source=""), scorer)
+    is_candidate = pairs["cosine"] >= CANDIDATE_SIMILARITY
     blends = {
         "same": same_blend(pairs),
         "request": fitted(evidence_of(request_pairs(), scorer), ["same_intent", "cosine"]),
-        "delete": deleting_blend(pairs[pairs["cosine"] >= CANDIDATE_SIMILARITY], queries),
+        "delete": deleting_blend(pairs[is_candidate], queries),
     }
     description: dict[str, Any] = {
         "format_version": 4,
@@ -167,8 +162,8 @@ def build(changes: Path, folder: Path) -> None:
         "network": {"name": scorer.network.name, "revision": scorer.network.revision},
         "blends": blends,
         "thresholds": {
-            "same": best_threshold(blends["same"], every),
-            "delete": deleting_cut(blends["delete"], sample, queries),
+            "same": 0.5,
+            "delete": deleting_cut([blends["delete"], blends["same"]], sample, queries),
         },
         "training": TRAINING,
     }

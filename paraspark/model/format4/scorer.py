@@ -108,7 +108,10 @@ class NetworkScorer(Scorer):
     def decisions(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
         evidence, blends = self.evidence(pairs), self.description["blends"]
         rows = evidence.assign(
-            probability=blended(blends[self.blend], evidence),
+            # mine is never surer than score.
+            probability=np.min(
+                [blended(blends[name], evidence) for name in (self.blend, "same")], axis=0
+            ),
             request_probability=blended(blends["request"], evidence),
             **pairs[["text1", "text2", "verdict"]],
         )
