@@ -31,12 +31,12 @@ MODELS = {
 }
 # All that stored models compute with. Such code may move, but not change.
 FROZEN = {
-    "legacy/v1": "@legacy/v1",
-    "legacy/v2": "@legacy/v2",
-    "legacy/corrected1": "@legacy/corrected1",
-    "model/text": "@model/text",
-    "model/facts": "@model/facts",
-    "model/format4": "@model/format4",
+    "legacy/v1": "dde170438340920f",
+    "legacy/v2": "695ce33e98270597",
+    "legacy/corrected1": "13b3ae1b6c23ad58",
+    "model/text": "cc757986f81b801a",
+    "model/facts": "14a605f7daafd7a6",
+    "model/format4": "f8645b9645e4ef2f",
 }
 
 
