@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraspark.model.format4.cleaning import cleaned
+from paraspark.model.format4.cleaning import cleaned, copy_key
 from paraspark.model.format4.notation import CHECKS
 
 PIECES = st.sampled_from(
@@ -117,6 +117,11 @@ def test_what_cannot_carry_meaning_goes(written, expected):
 )
 def test_what_can_carry_meaning_stays(text):
     assert cleaned(text) == text
+
+
+def test_hamzas_and_final_dots_count_only_in_a_word_or_two():
+    assert copy_key("أريد إلغاء الاشتراك في الخدمة") == copy_key("اريد الغاء الاشتراك فى الخدمه")
+    assert copy_key("كتابة جديدة") != copy_key("كتابه جديدة")
 
 
 def clashes(first, second):

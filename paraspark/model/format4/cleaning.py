@@ -1,4 +1,4 @@
-"""Drops what can't carry meaning. Texts that are then equal are copies."""
+"""Drops what can't carry meaning. Texts that then have one `copy_key` are copies."""
 
 import re
 import textwrap
@@ -17,6 +17,8 @@ TRACKERS = (
 OF_ONE_SITE = {r"youtu\.be|youtube\.com|spotify\.com": "si", r"x\.com|twitter\.com": "s|t"}
 # An Arabic letter in one of its joined shapes, as a PDF gives it.
 SHAPED_LETTERS = re.compile("[\ufb50-\ufdff\ufe70-\ufefc]+")
+WITHOUT_OPTIONAL_MARKS = str.maketrans("أإآةى", "اااهي")
+FEW_WORDS = 2
 EMOJI_STYLES = str.maketrans("", "", "\ufe0e\ufe0f")
 INNER_SPACE = re.compile(r"(?<=\S)(?!\t\S)\s+")  # A lone tab may be a separator.
 # The invisible letters that tell Scotland's flag from England's stay.
@@ -30,6 +32,13 @@ def cleaned(text: str) -> str:
     if "=" in plain:
         plain = LINK.sub(lambda link: _untracked(link[0]), plain)
     return without_courtesies(plain)
+
+
+def copy_key(text: str) -> str:
+    """A cleaned text without the hamzas and final dots that Arabic writers leave off at will. The
+    models read better with them, and in a word or two they may be all that tells the meaning."""
+    is_short = text.isascii() or len(text.split(maxsplit=FEW_WORDS)) <= FEW_WORDS
+    return text if is_short else text.translate(WITHOUT_OPTIONAL_MARKS)
 
 
 def _tidied(text: str) -> str:

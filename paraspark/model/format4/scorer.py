@@ -16,7 +16,7 @@ from paraspark.model.encoder.tokens import load_tokenizer
 from paraspark.model.folder import ModelFolder
 from paraspark.model.format4 import reasons
 from paraspark.model.format4.blends import DECIMALS, OUTPUTS, blended
-from paraspark.model.format4.cleaning import cleaned
+from paraspark.model.format4.cleaning import cleaned, copy_key
 from paraspark.model.format4.rules import CONTRADICTION, DIFFERENT, TOO_LONG, Objection, objections
 from paraspark.model.network.files import prepare_network
 from paraspark.model.scorer import ON_A_COPY, Reading, Scorer
@@ -66,7 +66,9 @@ class NetworkScorer(Scorer):
 
     @property
     def reading(self) -> Reading:
-        return Reading(cleaned, identity=None, encoded=as_read, edit=_edit, shortened=_shortened)
+        return Reading(
+            cleaned, identity=copy_key, encoded=as_read, edit=_edit, shortened=_shortened
+        )
 
     @property
     def threshold(self) -> float:
@@ -129,7 +131,7 @@ class NetworkScorer(Scorer):
         return float(first @ second)
 
     def _decision(self, pair: Any, explain: bool) -> dict[str, Any]:
-        if pair.text1 == pair.text2:
+        if copy_key(pair.text1) == copy_key(pair.text2):
             return dict(self.on_a_copy)
         found = [] if pair.verdict else [TOO_LONG]
         may_be_yes = not pair.verdict or pair.probability >= min(self.cut, LOWEST_THRESHOLD)
