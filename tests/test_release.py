@@ -36,7 +36,7 @@ FROZEN = {
     "legacy/corrected1": "13b3ae1b6c23ad58",
     "model/text": "cc757986f81b801a",
     "model/facts": "14a605f7daafd7a6",
-    "model/format4": "61698dfd8e6a99bf",
+    "model/format4": "7ac3e9a0e6d6a9b7",
 }
 
 

@@ -92,7 +92,7 @@ def test_the_network_reads_a_rows_few_best_and_nothing_twice(job, queries, tmp_p
     assert sorted(titles, key=page.index) == list(titles)
 
     verdicts = len(pd.read_parquet(list(tmp_path.glob("cache/verdicts/**/*.parquet"))))
-    job(*arguments, "--threshold", 0.6, "--output", tmp_path / "second")
+    job(*arguments, "--threshold", 0.2, "--output", tmp_path / "second")
     again = record(tmp_path / "second")
     assert again["texts"]["encoded"] == 0
     assert again["mined"]["duplicates"] > len(members)

@@ -7,6 +7,7 @@ from paraspark.model.encoder.tokens import OTHER_SCRIPT, differ_in_unknown_lette
 from paraspark.model.facts.comparison import compare_facts
 from paraspark.model.format4.notation import CHECKS
 from paraspark.model.text.long_pairs import differing_parts
+from paraspark.model.text.normalise import WORD
 from paraspark.model.text.spelling import canonical
 
 CONTRADICTION, DIFFERENT = "contradiction", "different"
@@ -24,6 +25,7 @@ class Objection(NamedTuple):
 
 TOO_LONG = Objection("they differ in more text than the model can read", None)
 UNREADABLE = Objection("they differ in letters that the model can't read", None)
+WORDLESS = Objection("a text has no words", DIFFERENT)
 
 
 def objections(text1: str, text2: str, tokenizer: Callable[[], Any]) -> list[Objection]:
@@ -42,6 +44,8 @@ def _objections(text1: str, text2: str, tokenizer: Callable[[], Any]) -> Iterato
     for reason, check in CHECKS.items():
         if clash := next(check(text1, text2), None):
             yield Objection(reason, DIFFERENT, clash)
+    if first != second and not (WORD.search(first) and WORD.search(second)):
+        yield WORDLESS
     if OTHER_SCRIPT.search(first + second) and differ_in_unknown_letters(
         tokenizer(), first, second
     ):
