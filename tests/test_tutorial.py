@@ -36,7 +36,7 @@ def test_the_tutorials_commands(job, browser, tmp_path, capsys):
         if command[0] == "suggest":
             label_in_the_browser(browser, tmp_path)
     assert ["not a paraphrase" in text for text in printed[:2]] == [False, True]
-    assert 40 > kept[0] > kept[1]
+    assert 40 > kept[1] > kept[0]
 
     assert "not clearly different from builtin-2" in printed[-2]
     metrics = record(tmp_path / "trained", "metrics")
