@@ -1,8 +1,8 @@
 """Makes builtin-3 of a trained network: python -m builders.builtin3 NETWORK.npz FOLDER
 
-It fits the blends and their thresholds on pairs that the network was not trained on, and that no
-accuracy is reported on: those of `tuning/`, some of people's, and the intents of CLINC150 that
-are kept out.
+It fits the blends and their thresholds on pairs that no accuracy is reported on: those of
+`tuning/`, some of people's, and the intents of CLINC150 that are kept out. Of these, the network
+may have been trained on a few of Tatoeba's.
 """
 
 import shutil

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from builders.stores import encoded, verdicts
+from builders.stores import verdicts, with_vectors
 from paraspark.model.packing import cosines, unpack
 from paraspark.model.scorer import Scorer
 
@@ -10,10 +10,7 @@ from paraspark.model.scorer import Scorer
 def described(pairs: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     """All that `scorer.decide` needs of each pair, and its `similarity`."""
     texts = pairs[["text1", "text2"]].map(scorer.rewrite or str).reset_index(drop=True)
-    read = texts.map(scorer.reading.encoded or str)
-    known = encoded([*read["text1"], *read["text2"]])
-    for side in "12":
-        texts = texts.join(known.loc[read[f"text{side}"]].reset_index(drop=True).add_suffix(side))
+    texts = with_vectors(texts.map(scorer.reading.encoded or str)).assign(**texts)
     texts["similarity"] = cosines(unpack(texts["vector1"]), unpack(texts["vector2"]))
     if not scorer.network:
         return texts

@@ -9,21 +9,19 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.nn import functional
+
+from paraspark.model.network import graph
+from paraspark.model.network.checkpoint import CHANGED
+from paraspark.model.network.conversion import LEAST_DEVIATION
+from paraspark.model.network.graph import BLOCK, LARGEST_WEIGHT
 
 FIXED_LAYERS, LAYERS, HEADS, WIDTH, RANK, OUTPUTS = 5, 12, 12, 768, 32, 5
 # Up to this distance between two tokens, each has a row of its own in the table of positions.
 LONGEST_PAIR, MIDDLE_ROW = 128, 256
-EPSILON, BLOCK, LEAST_DEVIATION = 1e-7, 64, 0.02
-ROTATION = torch.tensor(hadamard(BLOCK) / math.sqrt(BLOCK), dtype=torch.float32)
-MATRICES = {
-    "qkv": [f"attention.self.{part}_proj" for part in ("query", "key", "value")],
-    "attend": ["attention.output.dense"],
-    "widen": ["intermediate.dense"],
-    "narrow": ["output.dense"],
-}
+EPSILON = 1e-7
+ROTATION = torch.tensor(graph.ROTATION)
 
 Weights = Mapping[str, Tensor]
 
@@ -37,7 +35,10 @@ class _Product:
 
     def __init__(self, weight: Tensor) -> None:
         rotated = _rotated(weight)
-        steps, zeros = rotated.abs().amax(1).double() / 63, torch.zeros(len(weight)).long()
+        steps, zeros = (
+            rotated.abs().amax(1).double() / LARGEST_WEIGHT,
+            torch.zeros(len(weight)).long(),
+        )
         rounded = torch.quantize_per_channel(rotated, steps, zeros, 0, torch.qint8)
         self._packed = torch.ops.quantized.linear_prepack(rounded, None)
 
@@ -100,7 +101,7 @@ class Layer(nn.Module):
         self._is_last = number == LAYERS - 1
         self._linear = {
             name: Linear(weights, [f"{self._name}.{part}" for part in parts])
-            for name, parts in MATRICES.items()
+            for name, parts in CHANGED.items()
         }
         self.down, self.up = nn.ParameterDict(), nn.ParameterDict()
         for name, linear in self._linear.items() if number >= FIXED_LAYERS else ():

@@ -16,8 +16,9 @@ from sklearn.neighbors import NearestNeighbors
 
 from builders import broad_pairs, corpora
 from builders.contrast_pairs import contrast_pairs
+from paraspark.model.format4.blends import OUTPUTS
 
-TARGETS = ["same", "same_intent", "first_entails", "second_entails", "contradiction"]
+TARGETS = list(OUTPUTS)
 WRITTEN = Path(__file__).parent.parent / "written"
 # Of the pairs that are drawn.
 SHARES = {
