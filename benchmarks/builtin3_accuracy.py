@@ -7,15 +7,19 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import held_out
-from benchmarks.builtin2_accuracy import calibration_error
 from builders import corpora
 from builders.builtin3 import tuning_pairs
 from builders.decisions import decided
+from paraspark.core.progress import Progress
 from paraspark.model.opening import open_scorer
-from paraspark.options.models import ModelOptions
-from paraspark.progress import Progress
+from paraspark.model.options import ModelOptions
 
 SCORER = open_scorer(ModelOptions(model="builtin-3"), Progress(announces=False))
+
+
+def calibration_error(probabilities: np.ndarray, truth: np.ndarray, bins: int = 10) -> float:
+    places = np.minimum(probabilities * bins, bins - 1).astype(int)
+    return float(np.abs(np.bincount(places, probabilities - truth)).sum() / len(truth))
 
 
 def sets() -> None:

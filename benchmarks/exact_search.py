@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from paraspark.engine.search.centres import Matrix
 from paraspark.model.packing import unpack
-from paraspark.search.grid import Matrix
 
 
 def cached_vectors(cache: Path, texts: Sequence[str]) -> Matrix:

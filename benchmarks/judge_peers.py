@@ -7,7 +7,8 @@ import pandas as pd
 
 from benchmarks.peers import load_model, with_similarity
 from paraspark.model.network.files import DEFAULT_REVISION
-from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_JUDGE, SearchOptions
+from paraspark.model.options import DEFAULT_JUDGE
+from paraspark.tasks.mine.options import CANDIDATE_SIMILARITY, SearchOptions
 
 
 def cross_encoder(source: str, output: str) -> None:

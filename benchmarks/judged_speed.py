@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.effort_speed import PAIR
 from benchmarks.measure import Measured, measure, read_json, run_job
 from benchmarks.parts import Parts, extrapolated
 from builders import corpora
+from paraspark.core.progress import Progress
 from paraspark.model.opening import open_scorer
-from paraspark.options.models import ModelOptions
-from paraspark.progress import Progress
+from paraspark.model.options import ModelOptions
 
+PAIR = "How do I reset my password?", "I forgot how to get in"
 PAIRS = 5_000
 QUERIES = 10_000
 NEW_SHARE = 0.1

@@ -11,9 +11,9 @@ from sklearn.cluster import KMeans
 from benchmarks.measure import measure, read_json, run_job
 from builders.corpora import data_folder
 from paraspark.cli import main as cli
+from paraspark.engine.spark.session import job_session
 from paraspark.model.text.normalise import words
-from paraspark.runtime.session import job_session
-from paraspark.vectors.word2vec import train_word2vec
+from paraspark.papers.word_vectors import train_word2vec
 
 SEEDS = range(5)
 BARE_JOB = """

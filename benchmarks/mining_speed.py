@@ -17,8 +17,8 @@ from benchmarks.measure import Measured, measure, read_json, run_job
 from benchmarks.mining_peers import CUT, NEIGHBOURS
 from builders import corpora
 from paraspark.model.encoder.files import prepare_encoder
+from paraspark.model.options import DEFAULT_ENCODER
 from paraspark.model.packing import pack
-from paraspark.options.models import DEFAULT_ENCODER
 
 SEARCH = "--min-similarity", CUT, "--neighbours", NEIGHBOURS
 FIRST = "--model=builtin-1"

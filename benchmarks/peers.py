@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from paraspark.model.encoder.files import DEFAULT_REVISION
-from paraspark.options.models import DEFAULT_ENCODER
+from paraspark.model.options import DEFAULT_ENCODER
 
 
 def load_model() -> Any:

@@ -21,28 +21,27 @@ def _write(path: Path, size: int) -> int:
     texts, is_array = cycle(corpora.stsb("es").text1), path.suffix == ".json"
     rows = written = 0
     with xopen(path, "wb", threads=0) as file:
-        file.write(b"[" * is_array)
+        file.write(b"[" if is_array else b"")
         while written < size:
             text = " ".join(next(texts) for _ in range(TEXTS_IN_A_ROW))
             row = json.dumps({"id": rows, "text": text, "meta": {"lang": "es"}}).encode()
-            written += file.write(b"," * (rows > 0) + row if is_array else row + b"\n")
+            written += file.write((b"," if rows else b"") + row if is_array else row + b"\n")
             rows += 1
-        file.write(b"]" * is_array)
+        file.write(b"]" if is_array else b"")
     return rows
 
 
 def _read(path: Path, rows: int) -> None:
     """A job's `read` stage. Leaves Python's peak memory, in MB, beside the file."""
-    from paraspark.formats.records import Layout
-    from paraspark.runtime.session import job_session
-    from paraspark.runtime.storage import Storage
-    from paraspark.tables.reader import Reader
-    from paraspark.tables.sources import find_source
+    from paraspark.engine.spark.engine import SparkEngine
+    from paraspark.engine.spark.session import job_session
+    from paraspark.io.reader import Reader
+    from paraspark.io.records import Layout
+    from paraspark.io.sources import find_source
 
     with job_session("reading") as spark, tempfile.TemporaryDirectory() as staging:
-        storage = Storage(spark)
-        reader = Reader(spark, storage, f"file:{staging}", Layout())
-        table, _ = reader.read(find_source(storage, str(path)))
+        reader = Reader(engine := SparkEngine(spark), f"file:{staging}", Layout())
+        table, _ = reader.read(find_source(engine.storage, str(path)))
         assert table.rows.count() == rows
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     path.with_name("peak").write_text(str(peak))

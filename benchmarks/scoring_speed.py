@@ -11,7 +11,7 @@ from benchmarks.measure import Measured, measure, read_json, run_job
 from benchmarks.parts import Parts, extrapolated
 from builders import corpora
 from paraspark.model.encoder.files import prepare_encoder
-from paraspark.options.models import DEFAULT_ENCODER
+from paraspark.model.options import DEFAULT_ENCODER
 
 BARE = "--no-classifier"
 PEERS = {

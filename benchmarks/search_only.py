@@ -6,23 +6,23 @@ import tempfile
 import time
 from pathlib import Path
 
+import pandas as pd
+
 from benchmarks.mining_peers import CUT, NEIGHBOURS
-from paraspark.runtime.scratch import Scratch
-from paraspark.runtime.session import job_session
-from paraspark.runtime.storage import Storage
-from paraspark.search.shard import NeighbourLimits
-from paraspark.steps.neighbours import Points, Search
+from paraspark.engine.search.neighbours import Points, Search
+from paraspark.engine.search.shard import NeighbourLimits
+from paraspark.engine.spark.engine import SparkEngine
+from paraspark.engine.spark.session import job_session
 
 
 def main(source: str, result: str) -> None:
     with job_session("search") as spark, tempfile.TemporaryDirectory() as folder:
-        rows = spark.read.parquet(source)
-        points, scratch = Points(rows, rows.count()), Scratch(Storage(spark), f"file:{folder}")
+        engine = SparkEngine(spark, scratch=f"file:{folder}")
+        rows = spark.read.parquet(source).selectExpr("*", "0L AS scope")
+        points = Points(rows, pd.Series(0, range(rows.count())))
         start = time.monotonic()
-        found = Search(points, points, NeighbourLimits(NEIGHBOURS, CUT, itself=True), scratch).run(
-            0.98
-        )
-        facts = {"seconds": time.monotonic() - start, **vars(found), "rows": found.rows.count()}
+        found = Search(engine, points, points, NeighbourLimits(NEIGHBOURS, CUT, True)).run(0.98)
+        facts = {"seconds": time.monotonic() - start, **vars(found), "found": len(found.found)}
     Path(result).write_text(json.dumps(facts))
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 from benchmarks.measure import ROOT, measure, read_json
 from builders import corpora
 from paraspark.model.encoder.files import prepare_encoder
-from paraspark.options.models import DEFAULT_ENCODER
-from paraspark.pipelines.training.method import MAX_PAIRS
+from paraspark.model.options import DEFAULT_ENCODER
+from paraspark.tasks.train.method import MAX_PAIRS
 
 RELEASE = "cc52a66"
 

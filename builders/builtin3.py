@@ -21,14 +21,15 @@ from builders.mined_sample import ROWS, MinedSample
 from builders.stores import encoded
 from paraspark import __version__
 from paraspark.model.encoder.files import prepare_encoder
-from paraspark.model.encoder.tokens import load_tokenizer
+from paraspark.model.encoder.runtime import load_tokenizer
 from paraspark.model.folder import WEIGHTS, write_description
 from paraspark.model.format4.blends import Blend, blended
 from paraspark.model.format4.rules import objections
 from paraspark.model.format4.scorer import NetworkScorer
 from paraspark.model.network.files import prepare_network
+from paraspark.model.options import DEFAULT_ENCODER
 from paraspark.model.packing import unpack
-from paraspark.options.models import CANDIDATE_SIMILARITY, DEFAULT_ENCODER
+from paraspark.tasks.mine.options import CANDIDATE_SIMILARITY
 
 TUNING = Path(__file__).parent / "tuning"
 TRAINING = {"pairs": 221_000, "positive_share": 0.5, "seed": 0}

@@ -75,14 +75,3 @@ def spanish_sentences() -> list[str]:
 
 def arwiki() -> list[str]:
     return _lines("arwiki/sentences.txt.gz")
-
-
-def labelled_sets() -> dict[str, pd.DataFrame]:
-    """The sets on which the recipe's features were chosen."""
-    return {
-        "PAR-MEX": parmex(),
-        "Arabic benchmark": arabic_benchmark(),
-        "ANS": ans(),
-        "PAWS-X es": pawsx("es"),
-        "PAWS-X en": pawsx("en"),
-    }

@@ -8,8 +8,9 @@ import pandas as pd
 from builders.stores import encoded
 from paraspark.model.packing import unpack
 from paraspark.model.scorer import Scorer
-from paraspark.options.models import CANDIDATE_SIMILARITY, SearchOptions
-from paraspark.search.groups import CLOSEST, representatives
+from paraspark.tasks.mine.grouping import representatives
+from paraspark.tasks.mine.matching import CLOSEST
+from paraspark.tasks.mine.options import CANDIDATE_SIMILARITY, SearchOptions
 
 ROWS = 3_000
 
@@ -60,7 +61,8 @@ class MinedSample:
     def deletions(self, is_match: np.ndarray) -> tuple[int, int]:
         """The rows that are deleted, and those of them whose representative has another intent."""
         matches = self.candidates[is_match].sort_values(["second", "first"])
-        chosen = representatives(ROWS, [matches[["first", "second"]].to_numpy()])[self.firsts]
+        links = matches.rename(columns={"first": "stronger", "second": "weaker"})
+        chosen = representatives(ROWS, links)[self.firsts]
         return int((chosen != np.arange(ROWS)).sum()), int(
             (self.intents[chosen] != self.intents).sum()
         )

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import paraspark
-from paraspark.api import OPTIONS
+from paraspark.api import RareOptions
+from paraspark.cli.commands import CompareCommand, FetchCommand
 from paraspark.cli.main import JOBS
-from paraspark.options.jobs import CompareCommand, FetchCommand
-from paraspark.options.values import RIVALS, flag, options_of
+from paraspark.core.options import EXCLUSIVE, flag, options_of
 
 PAGE = Path(__file__).parent.parent / "docs/reference.md"
-COMMANDS: list[Any] = [CompareCommand, FetchCommand, *(command for command, _ in JOBS.values())]
+COMMANDS: list[Any] = [CompareCommand, FetchCommand, *JOBS.values()]
 HEAD = """# Reference
 
 Made from the code by `python -m builders.reference`. Result columns are in the guides to
@@ -51,13 +51,14 @@ def _options() -> list[str]:
     lines = ["## Options", "", "Every command also takes `--help` and `--config FILE`.", ""]
     for group, rows in sorted(by_takers.items(), key=lambda item: -len(item[0])):
         lines += [f"### Of {', '.join(group)}", "", "| Option | Meaning |", "|---|---|", *rows, ""]
-    rivals = "; ".join(f"`{flag(a)}` and `{flag(b)}`" for a, b in RIVALS)
-    return [*lines, f"These exclude each other: {rivals}.", ""]
+    pairs = "; ".join(f"`{flag(a)}` and `{flag(b)}`" for a, b in EXCLUSIVE)
+    return [*lines, f"These exclude each other: {pairs}.", ""]
 
 
 def _python() -> list[str]:
-    more = ", ".join(f"`{name}`" for name in sorted(OPTIONS))
-    lines = ["## Python", "", f"`**options` are those of these that the job has: {more}.", ""]
+    more = ", ".join(f"`{name}`" for name in RareOptions.__annotations__)
+    lines = ["## Python", "", "`help()` describes each argument, with an example.", ""]
+    lines += [f"`**options` are for a model of the Spanish study: {more}.", ""]
     for name in sorted(set(paraspark.__all__) - {"__version__"}):
         thing, parts = getattr(paraspark, name), ""
         if inspect.isfunction(thing):
@@ -66,7 +67,8 @@ def _python() -> list[str]:
             parts = f"    {name}{inspect.Signature(bare)}"
         elif is_dataclass(thing):
             parts = f"    {', '.join(f'.{field.name}' for field in fields(thing))}"
-        lines += [f"### `paraspark.{name}`", "", parts, "", inspect.getdoc(thing) or "", ""]
+        summary = (inspect.getdoc(thing) or "").partition("\n\n")[0]
+        lines += [f"### `paraspark.{name}`", "", parts, "", summary, ""]
     return [
         *lines,
         "`paraspark.ml.ParaphraseScorer` is [a pipeline's stage](python.md#in-a-pipeline).",

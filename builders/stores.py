@@ -1,6 +1,5 @@
 """Vectors and verdicts without Spark, kept on disk so that a build that is cut short resumes."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -11,15 +10,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from paraspark.home import home
-from paraspark.model.encoder.files import DEFAULT_ENCODER, prepare_encoder
+from paraspark.core.machine import home, usable_cores
+from paraspark.model.encoder.files import prepare_encoder
 from paraspark.model.encoder.runtime import load_encoder
-from paraspark.model.network.files import NetworkFiles, prepare_network
+from paraspark.model.network.files import NetworkFiles
 from paraspark.model.network.runtime import load_network
+from paraspark.model.options import DEFAULT_ENCODER
 from paraspark.model.packing import pack
 
 TEXTS_PER_TASK = 1_000
-QUESTIONS_PER_TASK = 50
+PAIRS_PER_TASK = 50
 
 
 def encoded(texts: Iterable[str], precision: str = "int8") -> pd.DataFrame:
@@ -40,11 +40,10 @@ def with_vectors(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.join(known.add_suffix("1"), on="text1").join(known.add_suffix("2"), on="text2")
 
 
-def verdicts(questions: Sequence[str], network: NetworkFiles | None = None) -> list[bytes]:
-    """A network's outputs for each pair of lines. Without one, the default judge's."""
-    judge = network or prepare_network()
-    results = _stored(judge.key, questions, partial(_judge, judge.folder), QUESTIONS_PER_TASK)
-    return [results[question] for question in questions]
+def verdicts(pairs: Sequence[str], network: NetworkFiles) -> list[bytes]:
+    """A network's outputs for each pair of lines."""
+    results = _stored(network.key, pairs, partial(_run_network, network.folder), PAIRS_PER_TASK)
+    return [results[pair] for pair in pairs]
 
 
 def _encode(folder: Path, precision: str, texts: list[str]) -> list[bytes]:
@@ -52,8 +51,8 @@ def _encode(folder: Path, precision: str, texts: list[str]) -> list[bytes]:
     return [bytes([cut]) + pack(vector) for vector, cut in zip(vectors, truncated, strict=True)]
 
 
-def _judge(folder: Path, questions: list[str]) -> list[bytes]:
-    return load_network(folder).verdicts(questions, threads=1)
+def _run_network(folder: Path, pairs: list[str]) -> list[bytes]:
+    return load_network(folder).verdicts(pairs, threads=1)
 
 
 def _stored(
@@ -65,7 +64,7 @@ def _stored(
         known = {text for (text,) in store.execute("select text from results")}
         new = [text for text in wanted if text not in known]
         tasks = [new[start : start + size] for start in range(0, len(new), size)]
-        with ProcessPoolExecutor(os.cpu_count(), get_context("spawn")) as pool:
+        with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
             for task, computed in zip(tasks, pool.map(compute, tasks), strict=True):
                 with store:
                     rows = zip(task, computed, strict=True)

@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from paraspark.errors import UserError
+from paraspark.core.errors import UserError
 
 if TYPE_CHECKING:
     from paraspark.api import (

@@ -1,5 +1,6 @@
 """paraspark as a stage of a `pyspark.ml` pipeline."""
 
+from inspect import signature
 from typing import Any
 
 from pyspark.ml import Transformer
@@ -7,11 +8,15 @@ from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
-from paraspark.api import on_spark
-from paraspark.api.arguments import OPTIONS, grouped
-from paraspark.errors import UserError
-from paraspark.options.files import PairColumns
-from paraspark.options.models import DEFAULT_MODEL, FAST, FAST_MODEL, ModelOptions, WorkOptions
+from paraspark.api import grouped, score, score_frame
+from paraspark.core.errors import UserError
+from paraspark.engine.spark.function import pair_function
+from paraspark.io.columns import Header, numbered, pair_columns
+from paraspark.io.frames import SOURCE
+from paraspark.io.options import PairColumns
+from paraspark.io.table import NESTED
+from paraspark.model.options import DEFAULT_MODEL, FAST, FAST_MODEL, ModelOptions, WorkOptions
+from paraspark.model.scorer import result_columns
 
 FORMAT_VERSION = 1
 
@@ -26,6 +31,10 @@ class ParaphraseScorer(
     """Adds `paraspark.score`'s columns, to a stream too. It takes that function's arguments.
 
     A saved stage holds its model's name or path, and not the model.
+
+    Example:
+        >>> stage = ParaphraseScorer(text1="question", text2="title", threshold=0.8)
+        >>> Pipeline(stages=[stage]).fit(pairs).transform(pairs)  # doctest: +SKIP
     """
 
     text1 = _param("text1", "the first text's column")
@@ -81,11 +90,27 @@ class ParaphraseScorer(
             values.get("no_classifier") and not self.isSet(self.model)
         ):
             del values["model"]
-        more = values.pop("options") | {
-            name: values.pop(name) for name in OPTIONS if name in values
+        named = {
+            name: v for name, v in values["options"].items() if name in signature(score).parameters
         }
-        return grouped("ParaphraseScorer", values, more, PairColumns, ModelOptions, WorkOptions)
+        more = {name: v for name, v in values["options"].items() if name not in named}
+        arguments = named | values | {"options": more}
+        return grouped("score", arguments, PairColumns, ModelOptions, WorkOptions)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        score = on_spark.score_stream if dataset.isStreaming else on_spark.score
-        return score(dataset, *self._groups(), explain=self.getOrDefault(self.explain))
+        (columns, scoring, work), explain = self._groups(), self.getOrDefault(self.explain)
+        if not dataset.isStreaming:
+            return score_frame(dataset, columns, scoring, work, explain=explain)
+        if work.cache:
+            raise UserError("A stream can't use cache=. Call score in writeStream.foreachBatch.")
+        header, results = Header(SOURCE, numbered(dataset.columns)), result_columns(explain=explain)
+        rows = dataset.toDF(*header.names)
+        chosen = pair_columns(header, columns.text1, columns.text2)
+        for column, kind in rows.select(*chosen).dtypes:
+            if kind.startswith(NESTED):
+                raise header.nested(column, kind)
+        function = pair_function(dataset.sparkSession, scoring, results)
+        scored = rows.withColumn("results", function(*(rows[c].cast("string") for c in chosen)))
+        return scored.select(*header.names, "results.*").toDF(
+            *header.output_names(results).values()
+        )

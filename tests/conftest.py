@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import settings
 from tests.support import QUICK_JVM, require, table
 
 SERVERS = ("cluster", "portability")
+NEEDS_SPARK = "^arabic_kmeans|^spanish_voting|--engine=spark|viewfs:|table:"
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["SPARK_SUBMIT_OPTS"] = QUICK_JVM
@@ -17,18 +19,18 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """So that `-m "not spark"` leaves out whatever starts a JVM or may download a model.
+    """Marks tests by their fixtures, as pyproject.toml describes the marks.
 
     A file's tests share a process. Those that start servers share one, and come first: two of
     them at a time would need over 20 GB.
     """
     items.sort(key=lambda item: item.path.parent.name not in SERVERS)
     for item in items:
-        folder = item.path.parent.name
+        folder, uses = item.path.parent.name, set(item.fixturenames)
         item.add_marker(pytest.mark.xdist_group("servers" if folder in SERVERS else item.path.stem))
-        if {"spark", "encoder", "judge", "network"} & set(
-            item.fixturenames
-        ) or item.get_closest_marker("slow"):
+        if uses & {"data", "apertium", "spanish_pipeline", "browser"} or folder in SERVERS:
+            item.add_marker("slow")
+        if uses & {"spark", "encoder", "judge", "network"} or item.get_closest_marker("slow"):
             item.add_marker("spark")
 
 
@@ -42,7 +44,7 @@ def mount(tmp_path_factory):
 def spark(mount):
     from pyspark.sql import SparkSession
 
-    from paraspark.runtime.session import DEFAULTS, LOCAL_DEFAULTS
+    from paraspark.engine.spark.session import DEFAULTS, LOCAL_DEFAULTS
 
     own = {
         "spark.log.level": "ERROR",
@@ -61,23 +63,37 @@ def spark(mount):
     session.stop()
 
 
-@pytest.fixture(scope="session")
-def storage(spark):
-    from paraspark.runtime.storage import Storage
+@pytest.fixture(params=["local", pytest.param("spark", marks=pytest.mark.slow)])
+def engine(request, tmp_path):
+    """Each engine in turn, as a job has it."""
+    from paraspark.engine.local import LocalEngine
 
-    storage = Storage(spark)
-    storage.omit_checksum_files()
-    return storage
+    if request.param == "local":
+        return LocalEngine()
+    from paraspark.engine.spark.engine import SparkEngine
+
+    engine = SparkEngine(request.getfixturevalue("spark"), scratch=f"file:{tmp_path}/.scratch")
+    engine.storage.omit_checksum_files()
+    return engine
 
 
 @pytest.fixture
-def job(spark, caplog):
-    """Runs a job in the shared session, and returns its log. It must end with `status`."""
+def storage(engine):
+    return engine.storage
+
+
+@pytest.fixture
+def job(request, caplog):
+    """Runs the command in this process, and returns its log. It must end with `status`. Where it
+    needs Spark, it gets the shared session."""
     from paraspark.cli.main import run_job
 
     def run(name, *arguments, status=0):
+        words = [str(argument) for argument in arguments]
+        if re.search(NEEDS_SPARK, " ".join([name, *words])):
+            request.getfixturevalue("spark")
         caplog.clear()
-        assert run_job(name, [str(argument) for argument in arguments]) == status, caplog.text
+        assert run_job(name, words, on_spark=False) == status, caplog.text
         return "\n".join(caplog.messages)
 
     return run
@@ -94,9 +110,9 @@ def data():
 
 @pytest.fixture(scope="session")
 def encoder():
-    from paraspark.errors import UserError
+    from paraspark.core.errors import UserError
     from paraspark.model.encoder.files import prepare_encoder
-    from paraspark.options.models import DEFAULT_ENCODER
+    from paraspark.model.options import DEFAULT_ENCODER
 
     try:
         return prepare_encoder(DEFAULT_ENCODER)
@@ -106,7 +122,7 @@ def encoder():
 
 @pytest.fixture(scope="session")
 def judge():
-    from paraspark.errors import UserError
+    from paraspark.core.errors import UserError
     from paraspark.model.network.files import prepare_network
 
     try:
@@ -118,7 +134,7 @@ def judge():
 @pytest.fixture(scope="session")
 def network(encoder):
     """builtin-3's."""
-    from paraspark.errors import UserError
+    from paraspark.core.errors import UserError
     from paraspark.model.folder import BUILT_IN, WEIGHTS
     from paraspark.model.network.files import prepare_network
 
@@ -139,7 +155,8 @@ def fetched(encoder, judge, network, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def undisturbed(spark, data, encoder, tmp_path_factory):
-    """A run of score with some seconds of encoding: its `arguments`, `pairs` and `cache`."""
+    """A run of score on Spark with some seconds of encoding: its `arguments`, `pairs` and
+    `cache`."""
     from types import SimpleNamespace
 
     import pandas as pd
@@ -149,7 +166,7 @@ def undisturbed(spark, data, encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
     pairs = pd.read_csv(data / "stsb/stsb-es-dev.csv", names=["text1", "text2", "rating"])
     pairs[::3].to_csv(folder / "in.csv", index=False)
-    arguments = "score", "--no-classifier", f"--input={folder}/in.csv"
+    arguments = "score", "--engine=spark", "--no-classifier", f"--input={folder}/in.csv"
     assert run_job("score", [*arguments[1:], f"--output={folder}/o", f"--cache={folder}/c"]) == 0
     return SimpleNamespace(arguments=arguments, pairs=table(folder / "o"), cache=folder / "c")
 
@@ -163,7 +180,7 @@ def aravec(data, tmp_path_factory):
 
     from gensim.models import Word2Vec
 
-    from paraspark.text.aravec import aravec_spelling, lookup_words
+    from paraspark.papers.aravec import aravec_spelling, lookup_words
 
     with gzip.open(data / "arwiki/sentences.txt.gz", "rt", encoding="utf-8") as lines:
         corpus = [[aravec_spelling(w) for w in lookup_words(line)] for line in islice(lines, 4000)]
@@ -176,7 +193,7 @@ def aravec(data, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def apertium():
-    from paraspark.translation.apertium import Apertium
+    from paraspark.papers.apertium import Apertium
 
     translator = Apertium(timeout=20)
     require(translator.problem() is None, f"needs Apertium: {translator.problem()}")
@@ -185,8 +202,8 @@ def apertium():
 
 @pytest.fixture(scope="session")
 def spanish_pipeline():
-    from paraspark.errors import UserError
-    from paraspark.text.pipelines import SPANISH, find_pipeline
+    from paraspark.core.errors import UserError
+    from paraspark.papers.spacy_pipelines import SPANISH, find_pipeline
 
     try:
         return find_pipeline(SPANISH, language="es", parser=True)
@@ -197,7 +214,7 @@ def spanish_pipeline():
 @pytest.fixture
 def service():
     """A translation server on 127.0.0.1."""
-    from tests.translation.server import serve
+    from tests.papers.server import serve
 
     with serve() as running:
         yield running

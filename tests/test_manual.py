@@ -5,12 +5,12 @@ import re
 import pytest
 
 from builders import reference
-from paraspark.fitting.assessment import Assessment
-from paraspark.formats.suggestions import Suggestion
+from paraspark.core.options import flag, options_of
+from paraspark.io.spreadsheet import Suggestion
 from paraspark.model.scorer import result_columns
-from paraspark.options.values import flag, options_of
-from paraspark.pipelines import mine
-from paraspark.pipelines.mining.passages import OFFSETS
+from paraspark.tasks.mine import job as mine
+from paraspark.tasks.mine.passages import OFFSETS
+from paraspark.tasks.train.assessment import Assessment
 from tests.support import ROOT
 
 PAGES = {
@@ -18,7 +18,7 @@ PAGES = {
 }
 COLUMNS = {
     "score": result_columns(explain=True),
-    "mine": (*mine.PAIR_COLUMNS, *mine.GROUP_COLUMNS, "matched_share", *OFFSETS),
+    "mine": (*mine.PAIR_COLUMNS, *mine.GROUP_COLUMNS, "representative", "matched_share", *OFFSETS),
     "train": (*Suggestion._fields, *Assessment.__annotations__),
 }
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from paraspark.digests import digest_of_file
+from paraspark.core.digests import digest_of_file
 from paraspark.model.network.files import DEFAULT_REVISION
 from tests.support import record, run
 
@@ -51,7 +51,7 @@ def test_mine_runs(plain, tmp_path):
 
 
 def test_the_python_functions_import_no_legacy_code(plain):
-    run(sys.executable, "-c", "import paraspark.ml, paraspark.runs.score", **plain)
+    run(sys.executable, "-c", "import paraspark.ml, paraspark.tasks.score", **plain)
 
 
 def test_what_needs_torch_names_the_extra_or_has_the_launcher_add_it(plain, tmp_path):

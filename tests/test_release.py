@@ -10,14 +10,17 @@ import pandas as pd
 import pytest
 
 import paraspark
-from paraspark.api import OPTIONS
+from paraspark.api import RareOptions
 from paraspark.cli.main import JOBS
-from paraspark.digests import digest_of_folder
+from paraspark.core.digests import digest_of_file, digest_of_folder
+from paraspark.core.options import build, options_of
+from paraspark.core.progress import Progress
+from paraspark.engine.local import LocalEngine
+from paraspark.engine.pairs import score_texts
 from paraspark.model.opening import open_scorer
+from paraspark.model.options import ModelOptions
+from paraspark.model.packing import unpack
 from paraspark.model.scorer import EXPLANATION, RESULTS
-from paraspark.options.models import ModelOptions
-from paraspark.options.values import build, options_of
-from paraspark.progress import Progress
 from tests.support import ROOT, record, table
 
 RELEASE = ROOT / "tests/fixtures/release-cc52a66"
@@ -33,7 +36,7 @@ MODELS = {
 FROZEN = {
     "legacy/v1": "dde170438340920f",
     "legacy/v2": "695ce33e98270597",
-    "legacy/corrected1": "13b3ae1b6c23ad58",
+    "legacy/corrected_vote.py": "",
     "model/text": "cc757986f81b801a",
     "model/facts": "14a605f7daafd7a6",
     "model/format4": "7ac3e9a0e6d6a9b7",
@@ -42,7 +45,8 @@ FROZEN = {
 
 @pytest.mark.parametrize("folder", FROZEN)
 def test_what_stored_models_compute_is_never_edited(folder):
-    assert digest_of_folder(ROOT / "paraspark" / folder)[:16] == FROZEN[folder]
+    digest = digest_of_file if folder.endswith(".py") else digest_of_folder
+    assert digest(ROOT / "paraspark" / folder)[:16] == FROZEN[folder]
 
 
 def assert_golden(results, name, columns):
@@ -62,11 +66,11 @@ def released_vectors(monkeypatch):
     stored = pd.concat(map(pd.read_parquet, RELEASE.glob("cache/embeddings/*/*/*/*.parquet")))
     stored = {row.key: row for row in stored.itertuples()}
 
-    def encode(scorer, texts):
+    def encode(_, texts):
         rows = [stored[hashlib.sha256(text.encode()).digest()[:16]] for text in texts]
-        return [row.vector for row in rows], [row.truncated for row in rows]
+        return unpack(row.vector for row in rows), [row.truncated for row in rows]
 
-    monkeypatch.setattr("paraspark.model.scorer.Scorer.encode", encode)
+    monkeypatch.setattr("paraspark.model.encoder.runtime.Int8Encoder.encode", encode)
 
 
 @pytest.mark.usefixtures("encoder", "apertium", "released_vectors")
@@ -74,7 +78,8 @@ def released_vectors(monkeypatch):
 def test_every_golden_feature_decision_and_reason(name):
     scorer = open_scorer(build(ModelOptions, MODELS[name]), Progress())
     columns = pd.read_parquet(RELEASE / f"{name}.parquet").columns[1:]
-    assert_golden(scorer.score(PAIRS.text1, PAIRS.text2, list(columns)), name, columns)
+    results = score_texts(LocalEngine(), scorer, PAIRS.text1, PAIRS.text2, list(columns))
+    assert_golden(results, name, columns)
 
 
 @pytest.mark.usefixtures("encoder", "apertium")
@@ -84,14 +89,25 @@ def test_spark_gives_the_golden_rows_from_the_releases_cache(job, tmp_path, name
     options = [f"--{k}" if v is True else f"--{k}={v}" for k, v in MODELS[name].items()]
     source, output = tmp_path / "pairs.parquet", tmp_path / "out"
     PAIRS.to_parquet(source)  # In a CSV, the pair of two empty texts is an empty row.
-    job("score", "--input", source, "--explain", "--cache", cache, "--output", output, *options)
+    job(
+        "score",
+        "--input",
+        source,
+        "--explain",
+        "--cache",
+        cache,
+        "--output",
+        output,
+        *options,
+        "--engine=spark",
+    )
     assert record(output)["texts"]["encoded"] == 0
     assert_golden(table(output), name, RESULTS + EXPLANATION)
 
 
 @pytest.mark.parametrize("name", SURFACE["options"])
 def test_every_option_is_still_there(name):
-    options = options_of(JOBS[name][0])
+    options = options_of(JOBS[name])
     for key, released in SURFACE["options"][name].items():
         rules = json.loads(
             json.dumps({"default": options[key].default, **options[key].metadata}, default=str)
@@ -109,7 +125,8 @@ def test_every_python_argument_is_still_there(name):
     assert [each for each in now if each in SURFACE["signatures"][name]] == SURFACE["signatures"][
         name
     ]
-    assert set(SURFACE["python_options"]) <= set(OPTIONS)
+    named = {*inspect.signature(paraspark.mine).parameters, *RareOptions.__annotations__}
+    assert set(SURFACE["python_options"]) <= named
 
 
 def keys_of(value, path=""):
@@ -144,7 +161,7 @@ def test_a_job_writes_the_released_columns_and_keys(job, spark, tmp_path, name):
 def test_a_changed_default_model_is_noticed(job, tmp_path, monkeypatch):
     command = "score", "--input", RELEASE / "small.csv", "--output", tmp_path, "--skip-finished"
     job(*command, "--model=builtin-1")
-    monkeypatch.setattr("paraspark.options.models.DEFAULT_MODEL", "builtin-1")
+    monkeypatch.setattr("paraspark.model.options.DEFAULT_MODEL", "builtin-1")
     assert "finished already" in job(*command)
-    monkeypatch.setattr("paraspark.options.models.DEFAULT_MODEL", "builtin-9")
+    monkeypatch.setattr("paraspark.model.options.DEFAULT_MODEL", "builtin-9")
     assert "other input or settings" in job(*command, status=2)

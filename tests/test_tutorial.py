@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from paraspark.runs.datasets import SAMPLES
+from paraspark.run.datasets import SAMPLES
 from tests.support import ROOT, record, table
 
 TUTORIAL = (ROOT / "docs/tutorial.md").read_text()

@@ -24,11 +24,11 @@ from benchmarks import held_out
 from builders.network.layers import Network
 from builders.network.noise import with_noise
 from builders.network.pairs import SHARES, TARGETS, labelled_pairs
-from paraspark.hub import download
 from paraspark.model.folder import BUILT_IN, WEIGHTS
+from paraspark.model.hub import download
 from paraspark.model.network.files import DEFAULT_REVISION
+from paraspark.model.options import DEFAULT_JUDGE
 from paraspark.model.text.spelling import canonical
-from paraspark.options.models import DEFAULT_JUDGE
 
 SHIPPED = BUILT_IN["builtin-3"] / WEIGHTS
 LOSS_WEIGHTS = torch.tensor([1, 0.6, 0.25, 0.25, 0.25])  # Of `TARGETS`.

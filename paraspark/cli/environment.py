@@ -16,15 +16,14 @@ from filelock import FileLock
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from paraspark.digests import digest_of_value
-from paraspark.home import home
-from paraspark.progress import log
-from paraspark.stopping import on_stop
-from paraspark.temporary import PREFIX
+from paraspark.core.digests import digest_of_value
+from paraspark.core.machine import PREFIX, home
+from paraspark.core.progress import log
+from paraspark.core.stopping import on_stop
 
 DRIVER_ONLY = {
-    *("gensim", "huggingface-hub", "jinja2", "matplotlib", "openpyxl", "pooch", "pyspark"),
-    *("joblib", "onnx", "safetensors", "scikit-learn", "xopen"),
+    *("gensim", "huggingface-hub", "matplotlib", "openpyxl", "pooch", "pyspark"),
+    *("onnx", "safetensors", "scikit-learn"),
 }
 # -S keeps the node's own packages out.
 STARTER = """#!/bin/sh

@@ -1,6 +1,5 @@
 """The entry point behind `paraspark JOB` and the files in `jobs/`."""
 
-import importlib
 import logging
 import re
 import sys
@@ -8,29 +7,42 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from paraspark import __version__
-from paraspark.cli import compare, fetch
-from paraspark.cli.options import parse
-from paraspark.errors import UserError, quoted
-from paraspark.options import jobs
-from paraspark.progress import log
-from paraspark.spark_home import use_spark_home
-from paraspark.stopping import stopping_cleanly
+from paraspark.cli.commands import (
+    CompareCommand,
+    FetchCommand,
+    PruneCacheJob,
+    compare,
+    fetch,
+    prune_cache,
+)
+from paraspark.cli.parsing import parse
+from paraspark.core.errors import UserError, quoted
+from paraspark.core.progress import log
+from paraspark.core.stopping import stopping_cleanly
+from paraspark.papers.options import ArabicKMeansJob, SpanishVotingJob
+from paraspark.tasks.mine.options import MineJob
+from paraspark.tasks.options import ScoreJob
+from paraspark.tasks.train.options import SuggestJob, TrainJob
 
-# Each job's options, and the package of the module that has its name and its `main`.
-JOBS: dict[str, tuple[Any, str]] = {
-    "arabic_kmeans": (jobs.ArabicKMeansJob, "studies"),
-    "spanish_voting": (jobs.SpanishVotingJob, "studies"),
-    "suggest": (jobs.SuggestJob, "runs"),
-    "train": (jobs.TrainJob, "runs"),
-    "score": (jobs.ScoreJob, "runs"),
-    "mine": (jobs.MineJob, "runs"),
-    "prune_cache": (jobs.PruneCacheJob, "runs"),
+JOBS: dict[str, Any] = {
+    job.name: job
+    for job in (
+        ArabicKMeansJob,
+        SpanishVotingJob,
+        SuggestJob,
+        TrainJob,
+        ScoreJob,
+        MineJob,
+        PruneCacheJob,
+    )
 }
-FULL_DISK = re.compile("No space left on device|Disk quota exceeded|DSQuotaExceededException")
+FULL_DISK = re.compile("No space left on device|Disk quota exceeded|DiskSpace quota")
 
 
-def run_job(job: str, arguments: Sequence[str]) -> int:
+def run_job(job: str, arguments: Sequence[str], *, on_spark: bool = True) -> int:
     """Run a job and return its exit status: 0 done, 2 the user's mistake, 1 a full disk.
+
+    Unless it must be `on_spark`, as under spark-submit, it chooses its engine.
 
     Other errors raise. Ctrl-C and SIGTERM end the process, with 130 and 143.
     """
@@ -39,7 +51,7 @@ def run_job(job: str, arguments: Sequence[str]) -> int:
     log.setLevel(logging.INFO)
     try:
         with stopping_cleanly():
-            _start(job, arguments)
+            _start(job, arguments, on_spark)
     except UserError as error:
         log.error("Error: %s", error)
         return 2
@@ -53,22 +65,23 @@ def run_job(job: str, arguments: Sequence[str]) -> int:
     return 0
 
 
-def _start(job: str, arguments: Sequence[str]) -> None:
-    if job == jobs.CompareCommand.name:
-        return compare.main(arguments)
-    if job == jobs.FetchCommand.name:
-        return fetch.main(arguments)
+def _start(job: str, arguments: Sequence[str], on_spark: bool) -> None:
+    if job == CompareCommand.name:
+        return compare(arguments)
+    if job == FetchCommand.name:
+        return fetch(arguments)
+    if job == PruneCacheJob.name:
+        return prune_cache(arguments, on_spark=on_spark)
     if job not in JOBS:
         raise UserError(f"There is no job {quoted(job)}.\n{_usage()}")
-    command, package = JOBS[job]
-    options = parse(command, arguments)
-    use_spark_home()
-    importlib.import_module(f"paraspark.{package}.{job}").main(options)
+    options = parse(JOBS[job], arguments)
+    from paraspark.run.lifecycle import execute  # Too slow to import for --help.
+
+    execute(options, on_spark=on_spark)
 
 
 def _usage() -> str:
-    commands: list[Any] = [jobs.CompareCommand, jobs.FetchCommand]
-    commands += (command for command, _ in JOBS.values())
+    commands: list[Any] = [CompareCommand, FetchCommand, *JOBS.values()]
     lines = (f"  {command.name.replace('_', '-'):<16}{command.__doc__}" for command in commands)
     return "\n".join(["usage: paraspark JOB [options]", *lines, "Each job has its own --help."])
 
@@ -78,4 +91,4 @@ def main() -> NoReturn:
     if job in ("-h", "--help", "--version"):
         print(f"paraspark {__version__}" if job == "--version" else _usage())
         sys.exit(0)
-    sys.exit(run_job(job.replace("-", "_"), arguments))
+    sys.exit(run_job(job.replace("-", "_"), arguments, on_spark=False))

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from paraspark.cli.main import JOBS
-from paraspark.cli.options import parse
-from paraspark.errors import UserError
-from paraspark.hub import require_torch
-from paraspark.java import without_notices
-from paraspark.options.values import values_of
-from paraspark.progress import log
-from paraspark.spark_home import spark_home
-from paraspark.stopping import stopping_cleanly
+from paraspark.cli.parsing import parse
+from paraspark.core.errors import UserError
+from paraspark.core.options import values_of
+from paraspark.core.progress import log
+from paraspark.core.spark_home import spark_home
+from paraspark.core.stopping import stopping_cleanly
+from paraspark.model.hub import require_torch
 
 UNPACKED = "paraspark-environment"
 SWITCHES = ("-v", "--verbose", "--supervise", "--load-spark-defaults", "-h", "--help", "--version")
@@ -84,7 +83,7 @@ def _needs_torch(command: Sequence[str]) -> bool:
     """This also stops at a mistake in the job's options, before anything is packed."""
     if (job := Path(command[0]).stem) not in JOBS:
         return False
-    values = values_of(parse(JOBS[job][0], command[1:]))
+    values = values_of(parse(JOBS[job], command[1:]))
     return values.get("precision") == "float32" or values.get("device", "cpu") != "cpu"
 
 
@@ -99,8 +98,7 @@ def main() -> NoReturn:
         log.error("Error: %s", error)
         sys.exit(2)
     program = (home[0] / "bin" if home else Path(sys.executable).parent) / "spark-submit"
-    with without_notices(shell=False):
-        os.execv(program, [str(program), *arguments])
+    os.execv(program, [str(program), *arguments])
 
 
 if __name__ == "__main__":

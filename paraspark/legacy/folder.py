@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 
 from paraspark import __version__
-from paraspark.legacy.corrected1.vote import CorrectedVote
-from paraspark.legacy.v1.features import Tables
-from paraspark.legacy.v1.vote import Vote, Voter
+from paraspark.legacy.corrected_vote import CorrectedVote
+from paraspark.legacy.v1.vote import Tables, Vote, Voter
 from paraspark.legacy.v2.cascade import Cascade
 from paraspark.model.folder import (
     BUILT_IN,
@@ -23,7 +22,7 @@ from paraspark.model.folder import (
     reporting_damage,
     write_description,
 )
-from paraspark.options.models import FAST
+from paraspark.model.options import FAST
 
 JUDGED = "judged."  # Before the names of that vote's arrays.
 

@@ -4,26 +4,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
 
-from paraspark.errors import UserError
-from paraspark.legacy.back_translation import BackTranslation
-from paraspark.legacy.describing import describe
+from paraspark.core.errors import UserError
+from paraspark.core.progress import Progress
 from paraspark.legacy.folder import Model, load_model
-from paraspark.legacy.judged_alignment import JudgedAlignment
-from paraspark.legacy.recipe import Folder, Recipe, TextNeeds
-from paraspark.legacy.word_alignment import WordAlignment
-from paraspark.model.encoder.choice import choose_encoder
-from paraspark.model.encoder.files import EncoderFiles, lexicon_folder
+from paraspark.legacy.recipes import Folder, Recipe
+from paraspark.model.encoder.files import EncoderFiles, choose_encoder, lexicon_folder
 from paraspark.model.folder import ModelFolder
 from paraspark.model.network.files import NetworkFiles, prepare_network
+from paraspark.model.options import BALANCED, FAST, ModelOptions
 from paraspark.model.scorer import Reading, Scorer
-from paraspark.options.models import BALANCED, FAST, ModelOptions
-from paraspark.progress import Progress
 
-RECIPES: tuple[type[Recipe], ...] = (WordAlignment, JudgedAlignment, BackTranslation)
+# By a model's `recipe` and `feature_version`. Only the one that is needed is imported.
+RECIPES = {
+    ("train", 1): "paraspark.legacy.recipes:WordAlignment",
+    ("train", 2): "paraspark.legacy.recipes:JudgedAlignment",
+    ("spanish_voting", 1): "paraspark.papers.back_translation:BackTranslation",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +37,7 @@ class VoteScorer(Scorer):
 
     @classmethod
     def of(cls, encoder: EncoderFiles, recipe: Recipe, *, mask: bool = False) -> "VoteScorer":
-        tokens = lexicon_folder(encoder) if recipe.needs.lexicon else encoder.folder
+        tokens = encoder.folder if recipe.text_analysis else lexicon_folder(encoder)
         return cls(encoder=encoder, recipe=recipe, tokens=tokens, mask=mask)
 
     @property
@@ -57,13 +58,12 @@ class VoteScorer(Scorer):
 
     @property
     def folders(self) -> dict[Path, str]:
-        needs = self.recipe.needs
-        folders = {own.folder: own.key for own in (needs.spanish, needs.english) if own}
-        return folders | ({self.tokens: self.encoder.converted_key} if needs.lexicon else {})
+        analysis = self.text_analysis
+        return analysis.folders if analysis else {self.tokens: self.encoder.converted_key}
 
     @property
-    def text_analysis(self) -> TextNeeds | None:
-        return self.recipe.needs if self.recipe.needs.kinds else None
+    def text_analysis(self) -> Any:
+        return self.recipe.text_analysis
 
     def about(self) -> dict[str, Any]:
         about = super().about()
@@ -72,13 +72,9 @@ class VoteScorer(Scorer):
             about["classifier"] = summary | {"effort": self.effort} | model.training
         return about | (self.recipe.options if self.text_analysis else {})
 
-    def describe(self, texts: list[str]) -> pd.DataFrame:
-        needs = self.text_analysis
-        return describe(texts, needs, self) if needs else super().describe(texts)
-
     def network_inputs(self, pairs: pd.DataFrame) -> Sequence[str | None]:
         assert self.model
-        return self.recipe.questions(self.model, pairs, self.lexicon)
+        return self.recipe.network_inputs(self.model, pairs, self.lexicon)
 
     def decisions(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
         assert self.model
@@ -134,9 +130,8 @@ def _recipe_of(model: Model, asked: ModelOptions, progress: Progress) -> Recipe:
         raise UserError(
             f"--language {asked.reading.language} conflicts with the model's, {language}."
         )
-    for kind in RECIPES:
-        if (kind.name, kind.feature_version) == (model.recipe, model.feature_version):
-            recipe = kind.of_model(model.options, asked, progress)
-            if recipe.features == model.features:
-                return recipe
+    if name := RECIPES.get((model.recipe, model.feature_version)):
+        recipe: Recipe = resolve_name(name).of_model(model.options, asked, progress)
+        if recipe.features == model.features:
+            return recipe
     raise UserError("The model has features that this paraspark lacks. Upgrade paraspark.")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from paraspark.digests import digest_of_file, digest_of_value
-from paraspark.errors import UserError
+from paraspark.core.digests import digest_of_file, digest_of_value
+from paraspark.core.errors import UserError
 
 NEWEST_FORMAT = 4
 DESCRIPTION = "model.json"
@@ -30,8 +30,6 @@ class ModelFolder:
 
     @classmethod
     def read(cls, folder: Path, name: str) -> "ModelFolder":
-        """`folder` may be a training run's whole output."""
-        folder = folder / "model" if (folder / "model" / DESCRIPTION).is_file() else folder
         if not (folder / DESCRIPTION).is_file():
             raise UserError(
                 f"{name} is no model: it has no {DESCRIPTION}. Name the model/ folder that "

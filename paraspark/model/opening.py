@@ -1,16 +1,16 @@
 """From options to a scorer. All that a model needs is checked before any text is worked on."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
-from paraspark.errors import UserError, listed
-from paraspark.model.encoder.choice import choose_encoder
-from paraspark.model.folder import BUILT_IN, ModelFolder
+from paraspark.core.errors import UserError, listed
+from paraspark.core.progress import Progress
+from paraspark.core.storage import Storage, shown
+from paraspark.model.encoder.files import choose_encoder
+from paraspark.model.folder import BUILT_IN, DESCRIPTION, ModelFolder
+from paraspark.model.options import ModelOptions
 from paraspark.model.scorer import Scorer
-from paraspark.options.models import ModelOptions
-from paraspark.progress import Progress
 
 # By format: the module whose `open_model` makes the scorer. Only that one is imported.
 FORMATS = {
@@ -18,32 +18,28 @@ FORMATS = {
     4: "paraspark.model.format4.scorer",
 }
 
-# Gives a model's folder on this machine for a while.
-Locate = Callable[[str], AbstractContextManager[Path]]
-
-
-def on_this_disk(path: str) -> AbstractContextManager[Path]:
-    if not (folder := Path(path.removeprefix("file://")).expanduser()).exists():
-        raise no_such_model(path)
-    return nullcontext(folder)
-
-
-def no_such_model(path: str) -> UserError:
-    built_in = listed(sorted(BUILT_IN))
-    return UserError(f"There is no model folder {path}. The built-in models are: {built_in}.")
-
-
-def located(name: str, locate: Locate) -> AbstractContextManager[Path]:
-    return nullcontext(BUILT_IN[name]) if name in BUILT_IN else locate(name)
+MODEL_FOLDER = "model"
 
 
 def open_scorer(
-    asked: ModelOptions, progress: Progress, locate: Locate = on_this_disk, *, mining: bool = False
+    asked: ModelOptions, progress: Progress, storage: Storage | None = None, *, mining: bool = False
 ) -> Scorer:
     """For `mining`, a model may be stricter, since a yes deletes a row."""
     if not (name := asked.model_name):
         return Scorer(encoder=choose_encoder(asked.embedding, progress), mask=asked.reading.mask)
-    with located(name, locate) as path:
+    with located(name, storage or Storage()) as path:
         folder = ModelFolder.read(path, name)
         module = import_module(FORMATS[folder.description["format_version"]])
         return module.open_model(folder, asked, progress, mining=mining)
+
+
+def located(name: str, storage: Storage) -> AbstractContextManager[Path]:
+    """The model's folder, on this machine for a while."""
+    if name in BUILT_IN:
+        return nullcontext(BUILT_IN[name])
+    if storage.entry(path := storage.qualify(name)) is None:
+        known = f"The built-in models are: {listed(sorted(BUILT_IN))}."
+        raise UserError(f"There is no model folder {shown(path)}. {known}")
+    if storage.entry(f"{path}/{MODEL_FOLDER}/{DESCRIPTION}"):  # The run's tables need no copying.
+        path = f"{path}/{MODEL_FOLDER}"
+    return storage.local_copy(path)

@@ -8,8 +8,8 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from paraspark.digests import digest_of_value
-from paraspark.formats.suggestions import DOUBT, RANDOM, Suggestion
+from paraspark.core.digests import digest_of_value
+from paraspark.io.spreadsheet import DOUBT, RANDOM, Suggestion
 from paraspark.report import plots
 from paraspark.report.page import Section, marked
 

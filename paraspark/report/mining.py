@@ -1,11 +1,10 @@
 """The sections of a report on a mined corpus."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from paraspark.options.jobs import MineOptions
 from paraspark.report import plots
 from paraspark.report.page import (
     SHOWN_CHARACTERS,
@@ -21,6 +20,41 @@ STEPS = 100
 SHOWN_PAIRS = 20
 VERDICTS = {True: "Paraphrase", False: "No paraphrase", None: "Not judged"}
 SIZES = {"2": 2, "3": 3, "4": 4, "5–9": 5, "10–99": 10, "100–999": 100, "1,000+": 1000}
+
+
+class Deletions(TypedDict):
+    """Of the `deleted` rows, `labelled` have a label, as their representative has. Of those,
+    `crossing` have another label than it."""
+
+    cut: float
+    deleted: int
+    labelled: int
+    crossing: int
+    crossing_share: float | None
+
+
+class Cut(NamedTuple):
+    """`cosine` is the plain cut on similarity that deletes about as many."""
+
+    own: Deletions
+    cosine: Deletions | None
+
+    def as_json(self, option: str) -> dict[str, Any]:
+        """`option` is the one that sets this cut."""
+        cosine = {"cosine": _named(self.cosine, "min_similarity")} if self.cosine else {}
+        return _named(self.own, option) | cosine
+
+
+def _named(deletions: Deletions, option: str) -> dict[str, Any]:
+    return {option if name == "cut" else name: value for name, value in deletions.items()}
+
+
+class Settings(NamedTuple):
+    """Without a model's `threshold`, the `lowest` similarity decides."""
+
+    threshold: float | None
+    lowest: float
+    label: str | None
 
 
 class Group(NamedTuple):
@@ -106,7 +140,7 @@ def _search(search: Mapping[str, Any]) -> str:
 
 
 def sections(
-    lines: Sequence[str], review: Review, thresholds: Section, asked: MineOptions
+    lines: Sequence[str], review: Review, cuts: Sequence[Cut], asked: Settings
 ) -> list[Section]:
     """`lines` are the `summary`."""
     how = "Nothing is deleted yet: keep the rows of groups/ in which is_representative is true."
@@ -114,10 +148,10 @@ def sections(
     found = [Section("What will be deleted", [*lines[:-1], how, *first])]
     if review.weakest:
         advice = "If these are duplicates, so are most of the others. If not, raise "
-        advice += "--min-similarity." if asked.scoring.no_classifier else "--threshold."
+        advice += "--min-similarity." if asked.threshold is None else "--threshold."
         found.append(Section("The weakest merges", [advice, _listing(review.weakest, "Deleted")]))
     if review.crossing:
-        title = f"Deletions with another {asked.mining.label}"
+        title = f"Deletions with another {asked.label}"
         caption = f"Up to {SHOWN_PAIRS}, the surest first. Either the model or a label is wrong."
         found.append(Section(title, [_listing(review.crossing, "Deleted", caption)]))
     if review.nearest:
@@ -131,8 +165,8 @@ def sections(
         "Search recall is the share of exact search's candidates that this run found. It is not "
         "the share of true paraphrases found: some are less similar than the cut, or past the cap."
     )
-    figures = [_similarities(review.steps, asked.lowest_similarity)] if review.steps else []
-    return [*found, thresholds, Section("The search", [lines[-1], caution, *figures])]
+    figures = [_similarities(review.steps, asked.lowest)] if review.steps else []
+    return [*found, _thresholds(cuts, asked), Section("The search", [lines[-1], caution, *figures])]
 
 
 def _listing(examples: Sequence[Example], second: str, caption: str = "") -> Listing:
@@ -188,3 +222,54 @@ def _groups(groups: Sequence[Group]) -> Listing:
             rows.append([*(["", "", ""] if number else head), marked_pair(group.text, example)[1]])
     caption = "Words that differ from the representative's are marked."
     return Listing(["Rows", "Id", "Representative", "Some of its duplicates"], rows, caption)
+
+
+def _thresholds(cuts: Sequence[Cut], asked: Settings) -> Section:
+    threshold = asked.threshold
+    option = "--min-similarity" if threshold is None else "--threshold"
+    own = asked.lowest if threshold is None else threshold
+    steps = [cut.own["cut"] for cut in cuts]
+    deleted = {"Rows deleted": (steps, [cut.own["deleted"] for cut in cuts])}
+    blocks: list[str | Listing | Figure] = [
+        "An estimate from this run's pairs. A run with another cut may search for others too, "
+        "so run again with the one that you choose.",
+        plots.steps(deleted, f"Rows deleted against {option}", x=option, y="Rows", mark=own),
+    ]
+    headers = [option, "Rows deleted"]
+    rows: list[list[Any]] = [[cut.own["cut"], cut.own["deleted"]] for cut in cuts]
+    if label := asked.label:
+        shares = {
+            "Model" if threshold is not None else "Cosine": (
+                steps,
+                [_share(cut.own) for cut in cuts],
+            )
+        }
+        headers.append(f"With another {label}")
+        for row, cut in zip(rows, cuts, strict=True):
+            row.append(_crossing(cut.own))
+            row += (
+                [cut.cosine["cut"], cut.cosine["deleted"], _crossing(cut.cosine)]
+                if cut.cosine
+                else []
+            )
+        if threshold is not None:
+            shares["A cosine cut that deletes as many"] = (
+                steps,
+                [_share(cut.cosine) for cut in cuts],
+            )
+            headers += ["Plain cosine cut", "Its rows deleted", f"With another {label}"]
+        caption = f"Deletions whose representative has another {label}"
+        blocks.append(plots.steps(shares, caption, x=option, y="Per cent", mark=own))
+    for row in rows:
+        row[0] = f"{row[0]:.4g}" + (" (this run)" if row[0] == own else "")
+    return Section(f"Rows deleted against {option}", [*blocks, Listing(headers, rows)])
+
+
+def _share(deletions: Deletions | None) -> float:
+    share = deletions and deletions["crossing_share"]
+    return 100 * share if isinstance(share, float) else float("nan")
+
+
+def _crossing(deletions: Deletions) -> str:
+    share = deletions["crossing_share"]
+    return "–" if share is None else f"{deletions['crossing']:,} ({share:.1%})"

@@ -98,7 +98,9 @@ def confusion_listing(result: Mapping[str, Any], caption: str) -> Listing:
 
 
 def passage(text: str) -> Passage:
-    return Passage([(text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS), False)])
+    return Passage(
+        [(text[:SHOWN_CHARACTERS] + ("…" if len(text) > SHOWN_CHARACTERS else ""), False)]
+    )
 
 
 def marked_pair(text1: str, text2: str) -> tuple[Passage, Passage]:
@@ -106,7 +108,9 @@ def marked_pair(text1: str, text2: str) -> tuple[Passage, Passage]:
     shared = sum(1 for _ in takewhile(bool, map(str.__eq__, text1, text2)))
     is_long = max(len(text1), len(text2)) > SHOWN_CHARACTERS and text1 != text2
     start = text1.rfind(" ", 0, max(shared - LEAD_CHARACTERS, 0)) + 1 if is_long else 0
-    return marked(*(passage("…" * (start > 0) + t[start:]).pieces[0][0] for t in (text1, text2)))
+    return marked(
+        *(passage(("…" if start else "") + t[start:]).pieces[0][0] for t in (text1, text2))
+    )
 
 
 def marked(*texts: str) -> tuple[Passage, Passage]:

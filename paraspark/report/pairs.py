@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paraspark.evaluation.metrics import Confusion
+from paraspark.core.metrics import Confusion
 from paraspark.model.text.edits import EDITS
 from paraspark.report import plots
 from paraspark.report.page import (

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import matplotlib as mpl
-import matplotlib.figure
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -28,7 +26,12 @@ STYLE: Any = {
 
 @contextmanager
 def _axes(image: io.BytesIO, x: str, y: str) -> Iterator[Any]:
-    with mpl.rc_context(STYLE), warnings.catch_warnings(action="ignore"):  # Of missing glyphs.
+    import matplotlib.figure  # Executors have none.
+
+    with (
+        matplotlib.rc_context(STYLE),
+        warnings.catch_warnings(action="ignore"),
+    ):  # Of missing glyphs.
         figure = matplotlib.figure.Figure(figsize=(5.6, 3.2), layout="constrained")
         axes = figure.add_subplot(xlabel=x, ylabel=y)
         yield axes

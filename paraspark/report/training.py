@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paraspark.fitting.assessment import SURE, Assessment
-from paraspark.fitting.folds import FEWEST_OF_A_CLASS
 from paraspark.report import plots
 from paraspark.report.page import Listing, Section, marked_pair
 
 WORTH_A_DOUBLING = 0.01  # In MCC or AUC.
 FEW_OF_A_CLASS = 50
+FEWEST_TO_MEASURE = 10
+SURE = 0.9  # A label looks wrong if the model is so sure of the opposite.
 TERMS = (
     "Precision is the share of a model's yeses that are right, and recall the share of paraphrases "
     "that it finds. MCC sums up its decisions, from 0 for guessing to 1, and AUC its ranking, from "
@@ -22,9 +22,9 @@ Rows = Sequence[Mapping[str, Any]]
 
 def verdict(comparison: Rows) -> str:
     """Against the starting model, or else the cosine."""
-    rival, new = comparison[-2:]
-    name = "the cosine" if len(comparison) == 2 else rival["model"]
-    low, high = rival["mcc_behind_interval"]
+    baseline, new = comparison[-2:]
+    name = "the cosine" if len(comparison) == 2 else baseline["model"]
+    low, high = baseline["mcc_behind_interval"]
     how, advice = "not clearly different from", f"Keep to {name}, or label more."
     if low > 0:
         how, advice = "better than", "Use it with --model."
@@ -38,7 +38,7 @@ def verdict(comparison: Rows) -> str:
         )
     return (
         f"On these {yes + no:,} labels ({yes:,} yes, {no:,} no) the new model is {how} {name}: its "
-        f"MCC differs by {rival['mcc_behind']:+.3f} (95% interval {low:+.3f} to {high:+.3f}). "
+        f"MCC differs by {baseline['mcc_behind']:+.3f} (95% interval {low:+.3f} to {high:+.3f}). "
         f"{advice}"
     )
 
@@ -64,7 +64,7 @@ def comparison_listing(comparison: Rows, caption: str = "") -> Listing:
     return Listing(["Model", "Threshold", "Precision", "Recall", "MCC", "AUC"], rows, caption)
 
 
-def sections(assessed: Assessment, texts: Mapping[int, tuple[str, str]]) -> list[Section]:
+def sections(assessed: Mapping[str, Any], texts: Mapping[int, tuple[str, str]]) -> list[Section]:
     """`texts` has those of the suspect labels, by row."""
     blocks: list[str | Listing] = [
         verdict(assessed["comparison"]),
@@ -81,7 +81,7 @@ def sections(assessed: Assessment, texts: Mapping[int, tuple[str, str]]) -> list
             f"Most suggested pairs are hard ones. Only {yes + no:,} were drawn at random from the "
             f"candidates ({yes:,} yes, {no:,} no)"
         )
-        if min(yes, no) < FEWEST_OF_A_CLASS:
+        if min(yes, no) < FEWEST_TO_MEASURE:
             blocks.append(f"{said}, too few of a class to measure on by themselves.")
         else:
             blocks += [f"{said}, and show what to expect:", comparison_listing(random_share)]

@@ -1,3 +1,4 @@
+import doctest
 import json
 import sys
 
@@ -6,7 +7,9 @@ import pandas as pd
 import pytest
 
 import paraspark
+import paraspark.api
 from paraspark import UserError
+from paraspark.run.datasets import SAMPLES
 from tests.support import BIN, run
 
 REWORDED = "How do I reset my password?", "How can I reset my password?"
@@ -24,10 +27,25 @@ def test_compare_needs_no_java(tmp_path):
 
 
 @pytest.mark.usefixtures("encoder")
-def test_scoring_a_list_does_not_even_import_spark():
+def test_lists_do_not_even_import_spark():
     code = "import paraspark, sys; scored = paraspark.score([('a', 'a')])\n"
-    code += "print(scored.probability[0], 'pyspark' in sys.modules)"
-    assert run(sys.executable, "-c", code).split() == ["1.0", "False"]
+    code += "groups = paraspark.mine(['a'], against=['a'], passages=True).groups\n"
+    code += "print(scored.probability[0], groups.matched_share[0], 'pyspark' in sys.modules)"
+    assert run(sys.executable, "-c", code).split() == ["1.0", "1.0", "False"]
+
+
+@pytest.mark.usefixtures("encoder", "network")
+def test_the_docstrings_examples():
+    found = doctest.testmod(paraspark.api, extraglobs={"paraspark": paraspark})
+    assert (found.failed, found.attempted > 4) == (0, True)
+
+
+@pytest.mark.usefixtures("encoder", "network")
+def test_a_cache_spares_the_second_call_its_work(tmp_path, monkeypatch):
+    first = paraspark.score([REWORDED], cache=tmp_path)
+    for name in ("texts.load_encoder", "pairs.load_network"):
+        monkeypatch.delattr(f"paraspark.engine.{name}")
+    assert paraspark.score([REWORDED], cache=tmp_path).equals(first)
 
 
 @pytest.mark.usefixtures("encoder")
@@ -73,7 +91,6 @@ def test_embeddings_give_the_similarity():
         (lambda: paraspark.score([(["a"], "b")]), "this list holds"),
         (lambda: paraspark.score(pd.DataFrame({"text1": [[1]], "text2": ["b"]})), "holds list"),
         (lambda: paraspark.score(pd.DataFrame({"a": [], "b": []})), "Its columns are: a, b"),
-        (lambda: paraspark.score([REWORDED], cache="c"), "needs a Spark DataFrame"),
         (lambda: paraspark.score([REWORDED], threshold=2), "between 0 and 1"),
         (lambda: paraspark.score([REWORDED], threshold=0, no_classifier=True), "not both"),
         (lambda: paraspark.score([REWORDED], model="builtin-0"), "built-in models are: builtin-1"),
@@ -88,3 +105,29 @@ def test_embeddings_give_the_similarity():
 def test_mistakes(call, message):
     with pytest.raises(UserError, match=message):
         call()
+
+
+@pytest.mark.usefixtures("encoder", "judge", "network")
+def test_mining_pandas_gives_pandas():
+    texts = ["Me duele la cabeza.", "Hace frío.", "me duele la cabeza", None]
+    days = pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03", "2024-01-04"])
+    corpus = pd.DataFrame(
+        {"n": [5, 6, 7, 8], "text": texts, "day": days, "tags": [{}] * 4}, list("dcba")
+    )
+    mined = paraspark.mine(corpus, id="n", keep_by="day")
+    pd.testing.assert_frame_equal(mined.groups[corpus.columns], corpus)
+    assert mined.groups.representative.to_dict() == {"d": 7, "c": 6, "b": 7, "a": 8}
+    assert mined.pairs[["id1", "id2"]].to_numpy().tolist() == [[5, 7]]
+
+
+@pytest.mark.usefixtures("encoder", "judge", "network")
+def test_a_model_is_trained_saved_and_used(tmp_path):
+    pairs = pd.read_csv(SAMPLES / "spanish.csv")[::-1]
+    pairs.iloc[:2, pairs.columns.get_loc("label")] = None
+    trained = paraspark.train(pairs, output=tmp_path)
+    assert trained.metrics["results"][0]["auc"] > 0.8
+    assert list(trained.pairs.index) == list(pairs.index)
+    scored = paraspark.score(pairs[:2], model=tmp_path)
+    assert list(scored.probability) == pytest.approx(list(trained.pairs.probability[:2]), abs=1e-5)
+    with pytest.raises(paraspark.UserError, match="overwrite=True"):
+        paraspark.train(pairs, output=tmp_path)

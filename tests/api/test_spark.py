@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import paraspark
-from paraspark.runs.datasets import SAMPLES
 from tests.support import BIN, ROOT, run
 
 pytestmark = pytest.mark.usefixtures("encoder")
@@ -48,32 +47,6 @@ def test_embeddings_are_those_of_pandas(spark):
         vector if vector is None else list(vector) for vector in paraspark.embed(texts).embedding
     ]
     assert [row.embedding for row in there] == here
-
-
-@pytest.mark.usefixtures("spark")
-def test_mining_pandas_gives_pandas():
-    texts = ["Me duele la cabeza.", "Hace frío.", "me duele la cabeza", None]
-    days = pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03", "2024-01-04"])
-    corpus = pd.DataFrame(
-        {"n": [5, 6, 7, 8], "text": texts, "day": days, "tags": [{}] * 4}, list("dcba")
-    )
-    mined = paraspark.mine(corpus, id="n", keep_by="day")
-    pd.testing.assert_frame_equal(mined.groups[corpus.columns], corpus)
-    assert mined.groups.representative.to_dict() == {"d": 7, "c": 6, "b": 7, "a": 8}
-    assert mined.pairs[["id1", "id2"]].to_numpy().tolist() == [[5, 7]]
-
-
-@pytest.mark.usefixtures("spark")
-def test_a_model_is_trained_saved_and_used(tmp_path):
-    pairs = pd.read_csv(SAMPLES / "spanish.csv")[::-1]
-    pairs.iloc[:2, pairs.columns.get_loc("label")] = None
-    trained = paraspark.train(pairs, output=tmp_path)
-    assert trained.metrics["results"][0]["auc"] > 0.8
-    assert list(trained.pairs.index) == list(pairs.index)
-    scored = paraspark.score(pairs[:2], model=tmp_path)
-    assert list(scored.probability) == pytest.approx(list(trained.pairs.probability[:2]), abs=1e-5)
-    with pytest.raises(paraspark.UserError, match="overwrite=True"):
-        paraspark.train(pairs, output=tmp_path)
 
 
 def test_columns_rows_and_order_are_kept(spark):

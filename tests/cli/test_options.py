@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from paraspark.cli.options import parse as parse_job
-from paraspark.errors import UserError
-from paraspark.options.jobs import ArabicKMeansJob
-from paraspark.options.models import DEFAULT_ENCODER
-from paraspark.options.values import values_of
+from paraspark.cli.parsing import parse as parse_job
+from paraspark.core.errors import UserError
+from paraspark.core.options import values_of
+from paraspark.model.options import DEFAULT_ENCODER
+from paraspark.papers.options import ArabicKMeansJob
 
 
 def parse(line):

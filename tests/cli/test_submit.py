@@ -5,7 +5,7 @@ import pytest
 
 from paraspark.cli import environment
 from paraspark.cli.submit import with_environment
-from paraspark.errors import UserError
+from paraspark.core.errors import UserError
 
 JOB = ["jobs/score.py", "--dataset", "sample"]
 

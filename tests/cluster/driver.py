@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from multiprocessing.connection import Client
 
 from paraspark.cli.main import run_job
-from paraspark.runtime.session import job_session
+from paraspark.engine.spark.session import job_session
 
 
 def origins(spark):
@@ -36,11 +36,11 @@ def failed_tasks(spark):
 def _shifting_table(spark):
     from pyspark.sql import functions as F
 
-    from paraspark.api.spark_frames import as_table, workspace
+    from paraspark.engine.spark.engine import SparkEngine
+    from paraspark.io.frames import as_table
 
     frame = spark.range(0, 8, 1, 4).select(F.udf(lambda _: os.urandom(4).hex())("id"))
-    with workspace(frame, "test", None) as work:
-        return as_table(frame, work)
+    return as_table(frame, SparkEngine(spark))
 
 
 def numbered(spark):
@@ -49,7 +49,7 @@ def numbered(spark):
 
 
 def shorten_leases(_):
-    from paraspark.runtime import lease
+    from paraspark.core import lease
 
     lease.RENEW_SECONDS, lease.EXPIRY_SECONDS = 3, 20
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pandas as pd
 import pytest
 
-from paraspark.runs.datasets import SAMPLES
+from paraspark.run.datasets import SAMPLES
 from tests.cluster.asking import assert_same_tables, driver
 from tests.cluster.standalone import standalone
 from tests.support import (

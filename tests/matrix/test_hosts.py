@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from paraspark.runs.datasets import SAMPLES
+from paraspark.run.datasets import SAMPLES
 from tests.cluster.asking import assert_same_tables, driver
 from tests.cluster.standalone import java_home, live_workers
 from tests.portability.s3 import as_options, bucket, oldest_spark

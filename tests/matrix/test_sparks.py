@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from paraspark.cli.main import run_job
-from paraspark.runs.datasets import SAMPLES
+from paraspark.run.datasets import SAMPLES
 from tests.cluster.asking import assert_same_tables, driver
 from tests.portability import calls
 from tests.portability.connect import connected

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import paraspark
-from paraspark.errors import UserError
-from paraspark.options.models import EFFORTS
+from paraspark.core.errors import UserError
+from paraspark.model.options import EFFORTS
 from tests.models.test_builtin1 import NEGATED, OPENING, RENUMBERED, REWORDED, SAME, UNRELATED
 from tests.support import ROOT
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import paraspark
-from paraspark.errors import UserError
+from paraspark.core.errors import UserError
 from tests.models.test_builtin1 import NEGATED, OPENING, RENUMBERED, REWORDED, SAME, UNRELATED
 from tests.models.test_builtin2 import CASES, TIBETAN
 from tests.support import ROOT

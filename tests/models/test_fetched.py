@@ -7,10 +7,10 @@ import pytest
 
 import paraspark
 from paraspark.cli.main import run_job
-from paraspark.errors import UserError
-from paraspark.fetched import Fetched
+from paraspark.core.errors import UserError
+from paraspark.model.fetched import Fetched
 from paraspark.model.folder import BUILT_IN
-from paraspark.options.models import DEFAULT_ENCODER, DEFAULT_JUDGE
+from paraspark.model.options import DEFAULT_ENCODER, DEFAULT_JUDGE
 from tests.support import ROOT
 
 PAIR = "Do you ship to Canada?", "Do you deliver to Canada?"

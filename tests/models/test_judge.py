@@ -3,38 +3,37 @@ import sys
 import numpy as np
 import pytest
 
-from paraspark.errors import UserError
-from paraspark.hub import download
+from paraspark.core.errors import UserError
+from paraspark.engine.pace import Pace
 from paraspark.legacy.v2.verdicts import CONTRADICTION, ENTAILMENT, NEUTRAL, unpack_verdict
-from paraspark.model.network.conversion import read_any, read_default
+from paraspark.model.hub import download
+from paraspark.model.network.conversion import CHECKS, read_any, read_default
 from paraspark.model.network.files import prepare_network
-from paraspark.model.network.pace import Pace
-from paraspark.model.network.probes import CHECKS
 from paraspark.model.network.runtime import _RowsOnDisk, load_network
 from tests.support import run
 
 
 @pytest.mark.parametrize(
-    ("question", "labels"),
+    ("pair", "labels"),
     [
         ("Ana compró un coche rojo.\nAna compró un coche.", [ENTAILMENT, NEUTRAL]),
         ("المتجر مفتوح.\nThe shop is closed.", [CONTRADICTION, CONTRADICTION]),
     ],
 )
-def test_it_reads_both_ways(judge, question, labels):
-    (verdict,) = map(unpack_verdict, load_network(judge.folder).verdicts([question], threads=1))
+def test_it_reads_both_ways(judge, pair, labels):
+    (verdict,) = map(unpack_verdict, load_network(judge.folder).verdicts([pair], threads=1))
     assert list(verdict[:, :3].argmax(axis=1)) == labels
     assert verdict.shape == (2, 3 + judge.describe()["width"])
 
 
 def test_a_verdict_has_the_same_bits_on_any_thread_and_in_any_batch(judge):
-    questions = [f"I have {n} cats{' and a dog' * (n % 3)}.\nI have pets." for n in range(24)]
+    pairs = [f"I have {n} cats{' and a dog' * (n % 3)}.\nI have pets." for n in range(24)]
     network = load_network(judge.folder)
-    alone = [network.outputs(*q.split("\n")).astype("<f2").tobytes() for q in questions]
-    assert len(set(alone)) == len(questions)
+    alone = [network.outputs(*q.split("\n")).astype("<f2").tobytes() for q in pairs]
+    assert len(set(alone)) == len(pairs)
     sizes = []
-    assert network.verdicts(questions[::-1], threads=3, tell=sizes.append)[::-1] == alone
-    assert sum(sizes) == len(questions)
+    assert network.verdicts(pairs[::-1], threads=3, tell=sizes.append)[::-1] == alone
+    assert sum(sizes) == len(pairs)
     assert 1 < max(sizes) < 8
 
 
@@ -54,8 +53,8 @@ def test_the_forward_pass_without_torch_is_transformers(judge):
 
 
 def test_a_pair_past_its_limit_gets_no_verdict(judge):
-    questions = ["a\nb", "word " * 600 + "\nword", "c\nd"]
-    verdicts = load_network(judge.folder).verdicts(questions, threads=1)
+    pairs = ["a\nb", "word " * 600 + "\nword", "c\nd"]
+    verdicts = load_network(judge.folder).verdicts(pairs, threads=1)
     assert list(map(bool, verdicts)) == [True, False, True]
 
 

@@ -51,11 +51,12 @@ def pipeline(spark, folder):
     return [PipelineModel.load(folder).transform(pairs).toPandas()]
 
 
-def train(_, folder):
-    from paraspark.runs.datasets import SAMPLES
+def train(spark, folder):
+    from paraspark.run.datasets import SAMPLES
 
-    trained = paraspark.train(pd.read_csv(SAMPLES / "spanish.csv"), output=folder, effort="fast")
-    return [trained.pairs, paraspark.score(PAIRS, model=folder)]
+    pairs = spark.createDataFrame(pd.read_csv(SAMPLES / "spanish.csv"))
+    trained = paraspark.train(pairs, output=folder, effort="fast")
+    return [trained.pairs.toPandas(), paraspark.score(PAIRS, model=folder)]
 
 
 def sql(spark, folder):
@@ -74,24 +75,21 @@ def search(spark, _):
 
     import numpy as np
 
-    from paraspark.api.spark_frames import workspace
+    from paraspark.engine.search import neighbours
+    from paraspark.engine.search.shard import NeighbourLimits
+    from paraspark.engine.spark.engine import SparkEngine
     from paraspark.model.packing import pack
-    from paraspark.search.shard import NeighbourLimits
-    from paraspark.steps import neighbours
 
     random = np.random.default_rng(0)
     vectors = random.normal(size=(60, 16)).repeat(10, axis=0) + random.normal(0, 0.3, (600, 16))
     units = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
     frame = spark.createDataFrame(list(enumerate(map(pack, units))), "id bigint, vector binary")
-    with (
-        workspace(frame, "mine", None) as work,
-        patch.multiple(neighbours, EXACT_COMPARISONS=0, SAMPLES=(250,)),
-    ):
-        points = neighbours.Points.of(work.scratch.keep(frame))
-        found = neighbours.Search(points, points, NeighbourLimits(3, 0.8, True), work.scratch)
-        found = found.run(0.9)
+    engine, limits = SparkEngine(spark), NeighbourLimits(3, 0.8, True)
+    points = neighbours.Points(frame.selectExpr("*", "0L AS scope"), pd.Series(0, range(600)))
+    with patch.multiple(neighbours, EXACT_COMPARISONS=0, SAMPLES=(250,)):
+        found = neighbours.Search(engine, points, points, limits).run(0.9)
     assert not found.is_exact
-    return [found.rows.orderBy("query", "member").toPandas()]
+    return [found.found]
 
 
 CALLS = score, embed, mine, train, sql, search

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import paraspark
-from paraspark.runs.datasets import SAMPLES
+from paraspark.run.datasets import SAMPLES
 from tests.cluster.asking import assert_same_tables, driver
 from tests.portability.s3 import OLDEST, as_options, bucket, oldest_spark
 from tests.support import ROOT, loopback, record, run, table
@@ -116,6 +116,12 @@ def test_the_arabic_study_once_it_has_gensim(ask, s3, job, tmp_path):
 
 @pytest.mark.usefixtures("encoder")
 def test_the_command_uses_the_spark_in_spark_home(tmp_path):
-    arguments = "--dataset=sample", "--no-classifier", "--output", tmp_path / "out"
+    arguments = (
+        "--dataset=sample",
+        "--engine=spark",
+        "--no-classifier",
+        "--output",
+        tmp_path / "out",
+    )
     run("paraspark", "score", *arguments, SPARK_HOME=str(oldest_spark()))
     assert record(tmp_path / "out")["versions"]["pyspark"].startswith("3.5")

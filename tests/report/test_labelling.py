@@ -1,7 +1,6 @@
 import pandas as pd
 
-from paraspark.formats.spreadsheet import write_spreadsheet
-from paraspark.formats.suggestions import Suggestion
+from paraspark.io.spreadsheet import Suggestion, write_spreadsheet
 from paraspark.report.labelling import page
 
 MARKUP = "</script><img src=x onerror=alert(1)><!-- <b>bold</b> &amp; {{ 1 + 1 }}"

@@ -17,22 +17,22 @@ MATCH = 0.35
 
 @dataclass(frozen=True, slots=True)
 class Side:
-    """The words of a text whose stem the other lacks, with each one's best likeness there."""
+    """The words of a text whose stem the other lacks, with each one's best overlap there."""
 
     differing: list[Word]
-    likeness: NDArray[np.float32]
+    overlap: NDArray[np.float32]
     rarities: NDArray[np.float64]
     total_rarity: float
 
     @property
     def unmatched(self) -> list[Word]:
         return [
-            word for word, best in zip(self.differing, self.likeness, strict=True) if best < MATCH
+            word for word, best in zip(self.differing, self.overlap, strict=True) if best < MATCH
         ]
 
     def features(self) -> dict[str, float]:
-        lost = self.rarities * (1 - self.likeness)
-        unmatched = float(self.rarities[self.likeness < MATCH].sum())
+        lost = self.rarities * (1 - self.overlap)
+        unmatched = float(self.rarities[self.overlap < MATCH].sum())
         return {
             "aligned_share": 1 - float(lost.sum()) / self.total_rarity,
             "shared_share": 1 - float(self.rarities.sum()) / self.total_rarity,
@@ -65,7 +65,7 @@ def _differing(reading: Reading, other: Reading) -> list[Word]:
 
 
 def _side(reading: Reading, differing: list[Word], alike: NDArray[np.float32]) -> Side:
-    likeness = np.zeros(len(differing), dtype=np.float32)
-    likeness[: len(alike)] = alike.max(axis=1, initial=0)
+    overlap = np.zeros(len(differing), dtype=np.float32)
+    overlap[: len(alike)] = alike.max(axis=1, initial=0)
     total = sum(word.rarity for word in reading.words)
-    return Side(differing, likeness, np.array([w.rarity for w in differing]), max(total, 1e-6))
+    return Side(differing, overlap, np.array([w.rarity for w in differing]), max(total, 1e-6))

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from paraspark.legacy.v1.features import Features
-from paraspark.legacy.v1.vote import Array, Vote
+from paraspark.legacy.v1.vote import Array, Features, Vote
 
 SHOWN = 3
 WIDE = "learned_differences"

@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from paraspark.model.encoder.tokens import TABLE, load_tokenizer
-from paraspark.model.text.normalise import fold
-from paraspark.model.text.stems import stem
+from paraspark.model.encoder.runtime import TABLE, load_tokenizer
+from paraspark.model.text.normalise import fold, stem
 
 CACHED_WORDS = 50_000
 LONGEST_WORD = 50

@@ -15,10 +15,10 @@ from rapidfuzz import fuzz
 from scipy.sparse import csr_array, hstack
 
 from paraspark.legacy.v1.alignment import Side, align
-from paraspark.legacy.v1.features import Features, Tables
 from paraspark.legacy.v1.lexicon import Lexicon, Word, load_lexicon
 from paraspark.legacy.v1.negation import MA
 from paraspark.legacy.v1.reading import Reading, read, spelling, without_common_parts
+from paraspark.legacy.v1.vote import Features, Tables
 from paraspark.legacy.v1.word_order import order_features
 from paraspark.model.facts.number_words import MAYBE_NUMBERS
 from paraspark.model.packing import cosines, unpack
@@ -64,7 +64,7 @@ class PairFeatures:
             rest = without_common_parts(text1, text2) if was_cut else None
             first, second = self._readings(rest or (text1, text2), lexicon)
             if rest or (was_cut and cosine >= BLIND):
-                cosine = min(cosine, likeness(first.words, second.words))
+                cosine = min(cosine, overlap(first.words, second.words))
             if not (WORD.search(first.joined) and WORD.search(second.joined)):
                 cosine = 0  # To the encoder, most symbols are one and the same.
             sides = align(first, second)
@@ -98,7 +98,7 @@ def _jaccard(first: Iterable[object], second: Iterable[object]) -> float:
     return shared / (len(a) + len(b) - shared) if shared else 0.0
 
 
-def likeness(first: list[Word], second: list[Word]) -> float:
+def overlap(first: list[Word], second: list[Word]) -> float:
     """The cosine of two bags of words."""
     if not (first and second):
         return 0.0
@@ -129,7 +129,7 @@ def named_features(
         "trigram_overlap": _jaccard(*(pairwise(pairwise(side)) for side in padded)),
         "length": math.log1p(min(long, LONG_TEXT)),
         "length_ratio": (short + 1) / (long + 1),
-        "differing_likeness": likeness(side_a.differing, side_b.differing),
+        "differing_likeness": overlap(side_a.differing, side_b.differing),
         "both_differ": float(bool(side_a.differing and side_b.differing)),
     }
     own_a, own_b = side_a.features(), side_b.features()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from paraspark.legacy.v1.features import Features, Tables
+from paraspark.legacy.v1.vote import Features, Tables
 from paraspark.model.packing import cosines, unpack
 from paraspark.model.text.normalise import words
 

@@ -1,12 +1,11 @@
-"""Rules first, then a vote on the features, then a vote that also hears the judge."""
+"""Rules first, then a vote on the features, then a vote that also has the judge's verdict."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paraspark.legacy.v1.features import Features
-from paraspark.legacy.v1.vote import Array, Vote
+from paraspark.legacy.v1.vote import Array, Features, Vote
 from paraspark.legacy.v2.pair_features import names_without_judge
 
 # What a rule's no leaves of a probability. Not 0, so that near misses still rank above the rest.
@@ -42,14 +41,16 @@ class Cascade:
         fast, (low, high) = self.fast_probabilities(features), self.gate
         return ~features.same & ~self.ruled_out(features) & (low < fast) & (fast < high)
 
-    def heard(self, features: Features) -> Mask:
+    def is_judged(self, features: Features) -> Mask:
         """The pairs that the judged vote decides."""
         return has_verdict(features) & self.doubts(features) & (self.judged is not None)
 
     def probabilities(self, features: Features) -> Array:
         probabilities = self.fast_probabilities(features)
-        if self.judged and (heard := self.heard(features)).any():
-            probabilities[heard] = np.round(self.judged.probabilities(features[heard]), DECIMALS)
+        if self.judged and (is_judged := self.is_judged(features)).any():
+            probabilities[is_judged] = np.round(
+                self.judged.probabilities(features[is_judged]), DECIMALS
+            )
         return probabilities
 
 

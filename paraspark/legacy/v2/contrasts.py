@@ -7,9 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from paraspark.model.facts.vocabulary import look_up
-from paraspark.model.text.memory import remembered
+from paraspark.model.text.normalise import remembered, stem
 from paraspark.model.text.spelling import unmarked
-from paraspark.model.text.stems import stem
 
 # A class is a list of choices, separated by "|". "_" joins the words of a phrase.
 CLASSES = {

@@ -13,7 +13,7 @@ from rapidfuzz.distance import OSA, LCSseq
 
 from paraspark.legacy.v1.alignment import Side, align
 from paraspark.legacy.v1.lexicon import Lexicon
-from paraspark.legacy.v1.pair_features import hashed_differences, likeness, named_features
+from paraspark.legacy.v1.pair_features import hashed_differences, named_features, overlap
 from paraspark.legacy.v1.reading import Reading, read
 from paraspark.legacy.v2.contrasts import (
     AGENT,
@@ -24,11 +24,10 @@ from paraspark.legacy.v2.contrasts import (
     small_words,
     swapped_roles,
 )
-from paraspark.legacy.v2.harmony import Harmony, harmonise
-from paraspark.model.encoder.tokens import differ_in_unknown_letters, is_a_word
+from paraspark.legacy.v2.normalised_pair import NormalisedPair, normalise_pair
+from paraspark.model.encoder.runtime import differ_in_unknown_letters, is_a_word
 from paraspark.model.facts.comparison import KINDS
-from paraspark.model.text.memory import remembered
-from paraspark.model.text.normalise import WORD
+from paraspark.model.text.normalise import WORD, remembered
 from paraspark.model.text.spelling import identity
 
 # A feature of these is 1 where its rule says no.
@@ -50,9 +49,9 @@ MAX_COMPARED = 12  # Differing words of each text, for slips and abbreviations.
 
 @dataclass(frozen=True, slots=True)
 class Examination:
-    """`readings`, `sides` and `small` are in the order of the harmonised texts."""
+    """`readings`, `sides` and `small` are in the order of the normalised texts."""
 
-    harmony: Harmony
+    normalised: NormalisedPair
     readings: list[Reading]
     sides: tuple[Side, Side]
     small: list[SmallWords]
@@ -61,9 +60,9 @@ class Examination:
     same: bool
 
     @property
-    def question(self) -> str:
+    def network_input(self) -> str:
         """What the judge reads: a text on each line."""
-        return "\n".join(self.harmony.texts)
+        return "\n".join(self.normalised.texts)
 
 
 @dataclass(frozen=True)
@@ -73,30 +72,32 @@ class Examiner:
     language: str | None
 
     def __call__(self, text1: str, text2: str, cosine: float, truncated: bool) -> Examination:
-        harmony = harmonise(text1, text2)
-        first, second = readings = list(map(_reader(self.lexicon, self.language), harmony.texts))
-        if truncated or harmony.condensed:  # The cosine is not that of the parts that differ.
+        normalised = normalise_pair(text1, text2)
+        first, second = readings = list(map(_reader(self.lexicon, self.language), normalised.texts))
+        if truncated or normalised.condensed:  # The cosine is not that of the parts that differ.
             distinct = [list({word.stem: word for word in r.words}.values()) for r in readings]
             short, long = sorted(map(len, distinct))
-            cosine = min(cosine, likeness(*distinct) * math.sqrt(short / (long or 1)))
+            cosine = min(cosine, overlap(*distinct) * math.sqrt(short / (long or 1)))
         if not (WORD.search(first.joined) and WORD.search(second.joined)):
             cosine = 0  # To the encoder, most symbols are one and the same.
         sides = align(first, second)
-        small = [small_words(text) for text in harmony.texts]
-        same = identity(text1) == identity(text2) or len({*map(identity, harmony.texts)}) == 1
+        small = [small_words(text) for text in normalised.texts]
+        same = identity(text1) == identity(text2) or len({*map(identity, normalised.texts)}) == 1
         named = named_features(first, second, *sides, cosine)
-        named |= self._rules(harmony, same=same) | _added(harmony)
+        named |= self._rules(normalised, same=same) | _added(normalised)
         named |= _contrasts(small[0], small[1], readings, named)
-        named |= _spellings(harmony, readings, named)
-        return Examination(harmony, readings, sides, small, named, hashed_differences(*sides), same)
+        named |= _spellings(normalised, readings, named)
+        return Examination(
+            normalised, readings, sides, small, named, hashed_differences(*sides), same
+        )
 
-    def _rules(self, harmony: Harmony, *, same: bool) -> dict[str, float]:
-        stated, is_known = harmony.differences.items(), partial(is_a_word, self.tokenizer)
+    def _rules(self, normalised: NormalisedPair, *, same: bool) -> dict[str, float]:
+        stated, is_known = normalised.differences.items(), partial(is_a_word, self.tokenizer)
         differing = [k for k, two in stated if k != "code" or not any(map(is_known, two))]
         broken = [kind in differing for kind in KINDS]
         broken += [
-            differ_in_unknown_letters(self.tokenizer, *harmony.texts),
-            self._is_too_long(*harmony.texts),
+            differ_in_unknown_letters(self.tokenizer, *normalised.texts),
+            self._is_too_long(*normalised.texts),
         ]
         return {name: float(no and not same) for name, no in zip(RULES, broken, strict=True)}
 
@@ -110,8 +111,8 @@ def _reader(lexicon: Lexicon, language: str | None) -> Callable[[str], Reading]:
     return remembered(lambda text: read(text, lexicon, language))
 
 
-def _added(harmony: Harmony) -> dict[str, float]:
-    return {f"{kind}_is_extra": float(kind in harmony.added) for kind in KINDS}
+def _added(normalised: NormalisedPair) -> dict[str, float]:
+    return {f"{kind}_is_extra": float(kind in normalised.added) for kind in KINDS}
 
 
 def _contrasts(
@@ -146,7 +147,7 @@ def _lead_is_traded(first: Reading, second: Reading) -> bool:
 
 
 def _spellings(
-    harmony: Harmony, readings: list[Reading], named: dict[str, float]
+    normalised: NormalisedPair, readings: list[Reading], named: dict[str, float]
 ) -> dict[str, float]:
     """How far the words that differ are slips or abbreviations of each other."""
     only = [
@@ -163,14 +164,14 @@ def _spellings(
         akin = (sorted((word, other), key=len) for other in others if other[0] == word[0])
         shortened += any(_abbreviates(*two) for two in akin)
     count = max(*map(len, only), 1)
-    capitals = [set(CAPITALS.findall(text)) for text in harmony.texts]
+    capitals = [set(CAPITALS.findall(text)) for text in normalised.texts]
     return {
         "slip_share": slips / count,
         "abbreviated_share": shortened / count,
         "capitals_changed": float(bool(capitals[0] - capitals[1] and capitals[1] - capitals[0])),
         "one_word_changed": (len(only[0]) == len(only[1]) == 1) * named["worst_word_min"],
         "words_only_added": (not all(only)) * named["worst_word_max"],
-        "scripts_differ": float(len({bool(ARABIC.search(text)) for text in harmony.texts}) > 1),
+        "scripts_differ": float(len({bool(ARABIC.search(text)) for text in normalised.texts}) > 1),
     }
 
 

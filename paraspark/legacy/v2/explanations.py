@@ -11,9 +11,8 @@ from paraspark.legacy.v2.contrasts import changed_choice, opposites
 from paraspark.legacy.v2.examination import Examination
 from paraspark.legacy.v2.verdicts import CONTRADICTION, ENTAILMENT, log_odds, unpack_verdict
 from paraspark.legacy.v2.wording import without_courtesies
-from paraspark.model.text.normalise import fold
+from paraspark.model.text.normalise import fold, stem
 from paraspark.model.text.spelling import identity
-from paraspark.model.text.stems import stem
 
 # Below this cosine, texts are about different things.
 UNRELATED = 0.45
@@ -43,7 +42,7 @@ Part = TypeVar("Part")
 
 @dataclass(frozen=True)
 class Decision:
-    """`rules` are those that said no. `verdict` is there if the judge was heard."""
+    """`rules` are those that said no. `verdict` is there if the judge read the pair."""
 
     texts: tuple[str, str]
     pair: Examination
@@ -73,7 +72,7 @@ class Decision:
         second_follows, first_follows = self._given_order(*log_odds(verdict, ENTAILMENT) > 0)
         if first_follows != second_follows:
             return "first_says_more" if second_follows else "second_says_more"
-        # An entailment model takes unrelated statements for rival accounts of one thing.
+        # An entailment model takes unrelated statements for competing accounts of one thing.
         contradicts = log_odds(verdict, CONTRADICTION).mean() > 0 and named["cosine"] >= UNRELATED
         return "contradiction" if contradicts else "different"
 
@@ -96,7 +95,7 @@ class Decision:
         )
 
     def _given_order(self, one: Part, other: Part) -> tuple[Part, Part]:
-        return (other, one) if self.pair.harmony.swapped else (one, other)
+        return (other, one) if self.pair.normalised.swapped else (one, other)
 
     def _both(self, what: str, words: tuple[str, str]) -> str:
         first, second = (_short(word) or "none" for word in self._given_order(*words))
@@ -104,7 +103,7 @@ class Decision:
 
     def _broken(self, rule: str) -> str:
         kind = rule.removesuffix("_differs")
-        return UNREAD.get(rule) or self._both(FACTS[kind], self.pair.harmony.differences[kind])
+        return UNREAD.get(rule) or self._both(FACTS[kind], self.pair.normalised.differences[kind])
 
     def _for(self) -> Iterator[str]:
         follows = self.verdict and log_odds(unpack_verdict(self.verdict), ENTAILMENT).min() > 0

@@ -1,4 +1,4 @@
-"""Version 2's features: version 1's on harmonised texts, then its own, then the judge's."""
+"""Version 2's features: version 1's on normalised texts, then its own, then the judge's."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,11 +9,11 @@ import pandas as pd
 from scipy.sparse import hstack
 
 from paraspark.legacy.v1 import pair_features as version_1
-from paraspark.legacy.v1.features import Features, Tables
 from paraspark.legacy.v1.lexicon import load_lexicon
+from paraspark.legacy.v1.vote import Features, Tables
 from paraspark.legacy.v2.examination import NEW_FEATURES, Examination, Examiner
 from paraspark.legacy.v2.verdicts import JUDGE_FEATURES, judge_features
-from paraspark.model.encoder.tokens import load_tokenizer
+from paraspark.model.encoder.runtime import load_tokenizer
 from paraspark.model.packing import cosines, unpack
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from paraspark.model.text.memory import remembered
+from paraspark.model.text.normalise import remembered
 from paraspark.model.text.spelling import unmarked
 
 # Patterns are for unmarked text.

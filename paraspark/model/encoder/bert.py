@@ -13,8 +13,8 @@ from ctranslate2.specs import common_spec, transformer_spec
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from paraspark.hub import MANIFEST
-from paraspark.model.encoder.tokens import write_table
+from paraspark.model.encoder.runtime import write_table
+from paraspark.model.hub import MANIFEST
 
 WORDS = "embeddings.word_embeddings.weight"
 

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from paraspark.hub import MANIFEST, UNSUITABLE
-from paraspark.model.encoder.runtime import Int8Encoder
-from paraspark.model.encoder.tokens import write_table
+from paraspark.model.encoder.runtime import Int8Encoder, write_table
+from paraspark.model.hub import MANIFEST, UNSUITABLE
 
 LOWEST_COSINE = 0.98
 PROBES = [

@@ -4,15 +4,15 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from paraspark.digests import digest_of_folder, digest_of_value, files_in, versioned
-from paraspark.errors import UserError
-from paraspark.fetched import Fetched
-from paraspark.home import home
-from paraspark.hub import MANIFEST, convert_once, download, require_torch
-from paraspark.model.encoder.tokens import TABLE
+from paraspark.core.digests import digest_of_folder, digest_of_value, files_in, versioned
+from paraspark.core.errors import UserError
+from paraspark.core.machine import home
+from paraspark.core.progress import Progress, note
+from paraspark.model.encoder.runtime import TABLE
+from paraspark.model.fetched import Fetched
+from paraspark.model.hub import MANIFEST, convert_once, download, require_torch
+from paraspark.model.options import DEFAULT_ENCODER, EncoderOptions
 from paraspark.model.text.normalise import CLEANING_VERSION
-from paraspark.options.models import DEFAULT_ENCODER
-from paraspark.progress import note
 
 DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 CONVERSION_VERSION = 1
@@ -130,3 +130,49 @@ def _converted(name: str, revision: str, source: Path | None, fetched: Fetched |
         kind="sentence-transformers model",
         needs_torch=not is_default,
     )
+
+
+def choose_encoder(
+    asked: EncoderOptions, progress: Progress, trained: dict[str, str] | None = None
+) -> EncoderFiles:
+    """`trained` describes a model's encoder."""
+    with progress.stage("prepare encoder"):
+        if trained:
+            return _as_trained(trained, asked)
+        name = asked.encoder or DEFAULT_ENCODER
+        return prepare_encoder(
+            name, precision=asked.precision, device=asked.device, models=asked.models
+        )
+
+
+def _as_trained(trained: dict[str, str], asked: EncoderOptions) -> EncoderFiles:
+    """int8 runs only on CPU. On a GPU, the float32 vectors that it approximates stand in."""
+    name = trained["name"]
+    precision = trained["precision"] if asked.device == "cpu" else asked.precision or "float32"
+    if asked.precision not in (None, precision):
+        raise UserError(
+            f"--precision {asked.precision} conflicts with the model, which was trained in "
+            f"{precision}.{' It takes float32 only with --device cuda.' * (precision == 'int8')}"
+        )
+    conflict = UserError(
+        f"--encoder {asked.encoder or name} conflicts with the model, which was trained with "
+        f"{name} at revision {trained['revision'][:12]}."
+        + " To run it without the network, use `paraspark fetch` and --models."
+        * (name[0] != "/")
+    )
+    if asked.encoder and asked.encoder not in (name, name.split("/", 1)[-1]):
+        if not Path(asked.encoder).is_dir():
+            raise conflict
+        name = asked.encoder  # The same encoder may have moved.
+    if name.startswith("/") and not Path(name).is_dir():
+        raise UserError(f"The model's encoder was in {name}. Say where it is now with --encoder.")
+    encoder = prepare_encoder(
+        name,
+        precision=precision,
+        device=asked.device,
+        revision=trained["revision"],
+        models=asked.models,
+    )
+    if (encoder.revision, encoder.precision) != (trained["revision"], precision):
+        raise conflict
+    return encoder

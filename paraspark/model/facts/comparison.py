@@ -11,7 +11,7 @@ from paraspark.model.facts.amounts import amounts_in, number_of
 from paraspark.model.facts.dates import dates_in
 from paraspark.model.facts.fact import Fact, blanked
 from paraspark.model.facts.symbols import codes_in, emoji_in, links_in, signs_in, squeezed
-from paraspark.model.text.memory import remembered
+from paraspark.model.text.normalise import remembered
 from paraspark.model.text.spelling import unmarked
 
 KINDS = ("amount", "date", "time", "code", "link", "sign", "emoji")

@@ -6,8 +6,7 @@ from itertools import groupby
 import regex
 
 from paraspark.model.format4.rules import CONTRADICTION, Objection
-from paraspark.model.text.normalise import WORD, fold
-from paraspark.model.text.stems import stem
+from paraspark.model.text.normalise import WORD, fold, stem
 
 WORD_OR_SYMBOL = regex.compile(rf"{WORD.pattern}(?:['’]\p{{L}}+)?|[\p{{So}}\p{{Sc}}\p{{Sm}}%]")
 UNRELATED = "they are about different things"

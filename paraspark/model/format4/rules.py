@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from paraspark.model.encoder.tokens import OTHER_SCRIPT, differ_in_unknown_letters, is_a_word
+from paraspark.model.encoder.runtime import OTHER_SCRIPT, differ_in_unknown_letters, is_a_word
 from paraspark.model.facts.comparison import compare_facts
 from paraspark.model.format4.notation import CHECKS
 from paraspark.model.text.long_pairs import differing_parts

@@ -9,22 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paraspark.errors import UserError
-from paraspark.model.encoder.choice import choose_encoder
-from paraspark.model.encoder.runtime import load_encoder
-from paraspark.model.encoder.tokens import load_tokenizer
+from paraspark.core.errors import UserError
+from paraspark.core.progress import Progress
+from paraspark.model.encoder.files import choose_encoder
+from paraspark.model.encoder.runtime import load_encoder, load_tokenizer
 from paraspark.model.folder import ModelFolder
 from paraspark.model.format4 import reasons
 from paraspark.model.format4.blends import DECIMALS, OUTPUTS, blended
 from paraspark.model.format4.cleaning import cleaned, copy_key
 from paraspark.model.format4.rules import CONTRADICTION, DIFFERENT, TOO_LONG, Objection, objections
 from paraspark.model.network.files import prepare_network
+from paraspark.model.options import BALANCED, FAST, FAST_MODEL, ModelOptions
 from paraspark.model.scorer import ON_A_COPY, Reading, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR, differing_parts
-from paraspark.model.text.memory import remembered
+from paraspark.model.text.normalise import remembered
 from paraspark.model.text.spelling import canonical, edit_between
-from paraspark.options.models import BALANCED, FAST, FAST_MODEL, ModelOptions
-from paraspark.progress import Progress
 
 # What a rule's no leaves of a probability. Not 0, so that near misses still rank above the rest.
 RULED_OUT = 0.05

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from paraspark.digests import digest_of_file, digest_of_folder
-from paraspark.fetched import Fetched
-from paraspark.home import home
-from paraspark.hub import MANIFEST, convert_once, download
-from paraspark.options.models import DEFAULT_JUDGE
+from paraspark.core.digests import digest_of_file, digest_of_folder
+from paraspark.core.machine import home
+from paraspark.model.fetched import Fetched
+from paraspark.model.hub import MANIFEST, convert_once, download
+from paraspark.model.options import DEFAULT_JUDGE
 
 DEFAULT_REVISION = "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
 CONVERSION_VERSION = 1

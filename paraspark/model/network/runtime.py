@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from paraspark.hub import MANIFEST
+from paraspark.model.hub import MANIFEST
 
 GRAPH = "judge.onnx"
 EMBEDDINGS = "embeddings.npy"

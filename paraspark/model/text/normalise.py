@@ -1,4 +1,4 @@
-"""Three depths of normalisation, and the words of a text.
+"""Cleaning, words and stems: what all models do to a text.
 
 `clean` removes what a reader can't see, `bare` also what is optional in Arabic writing, and
 `fold` also the differences of case and spelling that leave a word the same word.
@@ -6,8 +6,17 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import TypeVar
 
 import regex
+
+# Together they bound a worker's memory. A text takes 15 kB, or 40 if it is all numbers.
+REMEMBERED = 4096
+LONGEST = 200  # In characters.
+
+Result = TypeVar("Result")
 
 CLEANING_VERSION = 1  # Of `clean`. Cache keys name it.
 # Direction marks, zero-width characters, soft hyphens, and controls other than white space.
@@ -19,6 +28,17 @@ SAME_LETTER = str.maketrans(
     "ااااهييك" + "0123456789" * 2 + ".,%'",
 )
 WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
+
+ARABIC_PREFIX = re.compile(r"^(?:[وف]?(?:[بك]?ال|لل)(?=..)|[وف]?[بل](?=....)|و(?=...))")
+ARABIC_SUFFIX = re.compile(r"(?<=...)(?:هما|كما|ات|ون|ين|ان|ها|هم|هن|كم|نا|وا|يه|ه|ي|ا|ت|ك)$")
+LATIN_SUFFIX = re.compile(r"(?<=...)(?:ing|ed|es|os|as|s|e|o|a)$")
+LATIN_LETTERS = 6
+
+
+def remembered(function: Callable[[str], Result]) -> Callable[[str], Result]:
+    """A text is in many pairs, so each is read only once. Callers must not change the result."""
+    cached = lru_cache(maxsize=REMEMBERED)(function)
+    return wraps(function)(lambda text: (cached if len(text) <= LONGEST else function)(text))
 
 
 def clean(text: str) -> str:
@@ -41,3 +61,17 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """The folded words of a text, without punctuation."""
     return WORD.findall(fold(text))
+
+
+def is_arabic(word: str) -> bool:
+    return "\u0600" <= word[0] <= "\u06ff"
+
+
+def stem(word: str) -> str:
+    """Of a folded word, roughly: without Arabic clitics, or Spanish or English endings."""
+    if is_arabic(word):
+        return ARABIC_SUFFIX.sub("", ARABIC_PREFIX.sub("", word))
+    if not word.isalpha():
+        return word
+    plain = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    return LATIN_SUFFIX.sub("", plain)[:LATIN_LETTERS] or word

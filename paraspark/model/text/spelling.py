@@ -9,8 +9,7 @@ import re
 import regex
 
 from paraspark.model.text import edits, masks
-from paraspark.model.text.memory import remembered
-from paraspark.model.text.normalise import bare
+from paraspark.model.text.normalise import bare, remembered
 
 ONE_FORM = str.maketrans(
     "یکھہٱ" + "٠١٢٣٤٥٦٧٨٩" + "۰۱۲۳۴۵۶۷۸۹" + "٫٬٪’‘“”«»−–—‐⁄",

@@ -1,0 +1,506 @@
+"""paraspark in Python. Arguments are the jobs' options, and a mistake raises `UserError`.
+
+pandas and lists are worked on in this process, without Java, and give pandas with the same index.
+A Spark DataFrame is worked on by its session, and gives Spark DataFrames.
+"""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Never, TypedDict, TypeVar, Unpack
+
+import pandas as pd
+
+from paraspark.core.errors import UserError, listed
+from paraspark.core.options import build, options_of, refuse_exclusive
+from paraspark.core.progress import Progress
+from paraspark.core.storage import Storage, is_remote, shown
+from paraspark.engine.base import Engine
+from paraspark.engine.local import LocalEngine
+from paraspark.engine.pairs import ROW, score_pairs, score_texts
+from paraspark.engine.texts import distinct_texts, encode, on_workers
+from paraspark.io.columns import pair_columns, text_column
+from paraspark.io.frames import (
+    as_frame,
+    as_table,
+    beside,
+    header_of,
+    in_order,
+    is_spark,
+    texts_in,
+    with_columns,
+)
+from paraspark.io.options import LabelOptions, PairColumns
+from paraspark.io.pairs import PairTable
+from paraspark.model.encoder.files import choose_encoder
+from paraspark.model.opening import MODEL_FOLDER, open_scorer
+from paraspark.model.options import EncoderOptions, ModelOptions, WorkOptions
+from paraspark.model.packing import unpack
+from paraspark.model.scorer import result_columns
+from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, status_of
+from paraspark.run.lifecycle import opened_storage
+from paraspark.tasks.mine.corpus import CorpusTable
+from paraspark.tasks.mine.cuts import cuts, label_metrics
+from paraspark.tasks.mine.job import Miner, opened
+from paraspark.tasks.mine.options import CorpusColumns, MineOptions
+from paraspark.tasks.train.options import TrainingOptions
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+Location = str | os.PathLike[str]
+Frame = TypeVar("Frame", "DataFrame", pd.DataFrame)
+
+PAIRS_AT_ONCE = 100_000  # Bounds the vectors that are held.
+UNSCORABLE = {EMPTY: "is empty", TOO_LONG: f"is past the limit of {MAX_CHARACTERS:,} characters"}
+
+
+class RareOptions(TypedDict, total=False):
+    """Those of a model that the Spanish study trained."""
+
+    spacy_model: Location
+    english_spacy_model: Location
+    translator: str
+    translator_url: str
+    translator_rate: float
+    translator_timeout: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The columns of `score` with `explain`, for one pair."""
+
+    similarity: float
+    probability: float | None
+    is_paraphrase: bool | None
+    edit: str
+    truncated: bool
+    reasons: str | None
+    unmatched1: str | None
+    unmatched2: str | None
+    relation: str | None
+    decided_by: str | None
+    request_probability: float | None
+
+
+@dataclass(frozen=True)
+class Mined(Generic[Frame]):
+    """The mine job's two tables, its `run.json`'s `search`, and with `label=` its `metrics`."""
+
+    pairs: Frame
+    groups: Frame
+    search: Mapping[str, Any]
+    metrics: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Trained(Generic[Frame]):
+    """The train job's `metrics.json`, and its pairs with their out-of-fold predictions."""
+
+    metrics: Mapping[str, Any]
+    pairs: Frame
+
+
+def compare(
+    text1: str,
+    text2: str,
+    *,
+    model: Location | None = None,
+    no_classifier: bool = False,
+    threshold: float | None = None,
+    mask: bool = False,
+    effort: str | None = None,
+    language: str | None = None,
+    encoder: Location | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+    models: Location | None = None,
+    **options: Unpack[RareOptions],
+) -> Comparison:
+    """Whether two texts say the same thing, and why.
+
+    Args:
+        text1, text2: The texts, in Arabic, Spanish or English.
+        model, threshold, effort and the rest: As for `score`.
+
+    Returns:
+        The decision, its probability and its reasons.
+
+    Example:
+        >>> paraspark.compare("Take 5 mg every morning.", "Take 5 g every morning.").is_paraphrase
+        False
+    """
+    (scoring,) = grouped("compare", locals(), ModelOptions)
+    return compare_texts(text1, text2, scoring)
+
+
+def score(
+    pairs: "DataFrame | pd.DataFrame | Iterable[tuple[str | None, str | None]]",
+    *,
+    text1: str | None = None,
+    text2: str | None = None,
+    model: Location | None = None,
+    no_classifier: bool = False,
+    threshold: float | None = None,
+    explain: bool = False,
+    mask: bool = False,
+    cache: Location | None = None,
+    effort: str | None = None,
+    language: str | None = None,
+    encoder: Location | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+    models: Location | None = None,
+    seed: int | None = None,
+    **options: Unpack[RareOptions],
+) -> Any:
+    """Say for each pair whether its two texts mean the same.
+
+    Args:
+        pairs: A DataFrame, or a list of pairs of texts.
+        text1, text2: Their columns, unless those have usual names such as `text1` and `text2`.
+        model: A built-in model's name, or the folder that `train` wrote.
+        no_classifier: Give only the encoder's similarity.
+        threshold: The probability from which a pair is a paraphrase. By default, the model's.
+        explain: Add the reasons, and the words that only one text has.
+        mask: Treat all numbers as alike, and so too URLs and e-mail addresses.
+        cache: A folder that keeps vectors and verdicts between calls.
+        effort: "fast", "balanced" or "thorough".
+        language: "ar", "es" or "en", for the older models. By default, each text's own.
+        encoder, precision, device: Another sentence-transformers model; "int8" or "float32";
+            "cpu" or "cuda".
+        models: A folder that `paraspark fetch` has filled, in place of downloads.
+        seed: For everything random.
+
+    Returns:
+        The same rows in the same order, with `similarity`, `probability`, `is_paraphrase` and the
+        score job's other columns.
+
+    Example:
+        >>> pairs = [("Do you ship to Peru?", "Do you deliver to Peru?"), ("Yes.", "No.")]
+        >>> paraspark.score(pairs).is_paraphrase.tolist()
+        [True, False]
+    """
+    chosen = grouped("score", locals(), PairColumns, ModelOptions, WorkOptions)
+    return score_frame(as_frame(pairs, "score", of_pairs=True), *chosen, explain=explain)
+
+
+def embed(
+    texts: "DataFrame | pd.DataFrame | Iterable[str | None]",
+    *,
+    text: str | None = None,
+    cache: Location | None = None,
+    encoder: Location | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+    models: Location | None = None,
+    seed: int | None = None,
+    **options: Never,
+) -> Any:
+    """Give each text its vector. The cosine of two is `score`'s similarity with `no_classifier`.
+
+    Args:
+        texts: A DataFrame, or a list of texts.
+        text: Their column, unless it has a usual name such as `text`.
+        cache, encoder and the rest: As for `score`.
+
+    Returns:
+        The same rows with `embedding`: a unit vector, or null for a text that can't be scored.
+
+    Example:
+        >>> paraspark.embed(["Hace frío."]).embedding[0].shape
+        (384,)
+    """
+    columns, embedding, work = grouped(
+        "embed", locals(), CorpusColumns, EncoderOptions, WorkOptions
+    )
+
+    def usable(batch: pd.DataFrame) -> pd.DataFrame:
+        return batch[batch["text"].map(status_of) == OK]
+
+    def unpacked(batch: pd.DataFrame) -> pd.DataFrame:
+        return batch.assign(embedding=list(unpack(batch["vector"])))
+
+    with _engine_for(frame := as_frame(texts, "embed"), "embed", work) as engine:
+        table = as_table(frame, engine)
+        rows = engine.assign(table.texts(text=text_column(table, columns.text)), usable)
+        vectors = encode(
+            engine, distinct_texts(engine, rows, "text"), choose_encoder(embedding, engine.progress)
+        )
+        rows = engine.map(
+            engine.join(rows, vectors, "text"), unpacked, ROW | {"embedding": "array<float>"}
+        )
+        every = engine.join(engine.select(table.rows, "row"), rows, "row", "left")
+        return beside(frame, table, every, ["embedding"])
+
+
+def mine(
+    corpus: "DataFrame | pd.DataFrame | Iterable[str | None]",
+    *,
+    text: str | None = None,
+    id: str | None = None,
+    against: "DataFrame | pd.DataFrame | Iterable[str | None] | None" = None,
+    against_text: str | None = None,
+    against_id: str | None = None,
+    min_similarity: float | None = None,
+    neighbours: int | None = None,
+    search_recall: float | None = None,
+    keep_by: str | None = None,
+    store: Location | None = None,
+    within: str | Sequence[str] | None = None,
+    passages: bool = False,
+    explain: bool = False,
+    label: str | None = None,
+    model: Location | None = None,
+    no_classifier: bool = False,
+    threshold: float | None = None,
+    mask: bool = False,
+    cache: Location | None = None,
+    effort: str | None = None,
+    language: str | None = None,
+    encoder: Location | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+    models: Location | None = None,
+    seed: int | None = None,
+    **options: Unpack[RareOptions],
+) -> Mined[Any]:
+    """Find the texts of a corpus that say the same thing, and choose one of each group to keep.
+
+    Args:
+        corpus: A DataFrame, or a list of texts.
+        text: Their column, unless it has a usual name such as `text`.
+        id: A column of unique ids. By default a row is known by its place, from 0.
+        against: Match the corpus only to this second one.
+        against_text, against_id: That one's columns.
+        min_similarity: The lowest cosine of a candidate pair.
+        neighbours: The most candidates that a text proposes.
+        search_recall: The share of exact search's candidates to find.
+        keep_by: Keep the row with the highest number or latest date in this column.
+        store: A folder with what earlier calls kept. The corpus is matched against it, and added.
+        within: Only rows that agree in these columns can match.
+        passages: Match the sentences inside long texts.
+        label: A column in which true duplicates agree, to measure the result against.
+        model, threshold, effort and the rest: As for `score`.
+
+    Returns:
+        `groups` has each row with its `representative`, and `pairs` the pairs that were decided.
+        The de-duplicated corpus is the rows of `groups` where `is_representative`.
+
+    Example:
+        >>> texts = ["Do you ship to Peru?", "Where is my card?", "Do you deliver to Peru?"]
+        >>> paraspark.mine(texts).groups.representative.tolist()
+        [0, 1, 0]
+    """
+    named = locals() | {"against": None if against is None else "a DataFrame"}
+    asked, work = grouped("mine", named, MineOptions, WorkOptions)
+    frame, second = (
+        as_frame(corpus, "mine"),
+        None if against is None else as_frame(against, "against="),
+    )
+    paths = asked.mining.store, asked.scoring.model
+    with (
+        _engine_for(frame, "mine", work, *paths, also=second) as engine,
+        opened(asked, engine) as (asked, held),
+    ):
+        given, other = CorpusTable.of(as_table(frame, engine), asked), None
+        if second is not None:
+            other = CorpusTable.against(as_table(second, engine, "The other DataFrame"), asked)
+        miner = Miner(given, other, asked, held, seed=work.seed)
+        mined, cut = miner.mine(), miner.scorer.threshold
+        metrics = label_metrics(cuts(mined.found, cut, asked), cut, asked) if label else {}
+        pairs, groups = engine.keep_only(mined.pairs, mined.groups)
+        groups = beside(frame, given.table, groups, ["row", *mined.group_columns])
+        return Mined(
+            in_order(frame, engine, pairs, mined.pair_columns), groups, mined.search, metrics
+        )
+
+
+def train(
+    pairs: "DataFrame | pd.DataFrame",
+    *,
+    output: Location | None = None,
+    overwrite: bool = False,
+    text1: str | None = None,
+    text2: str | None = None,
+    label: str | None = None,
+    positive: object = None,
+    target_precision: float | None = None,
+    target_recall: float | None = None,
+    mask: bool = False,
+    cache: Location | None = None,
+    start_from: Location | None = None,
+    judge: Location | None = None,
+    effort: str | None = None,
+    language: str | None = None,
+    encoder: Location | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+    models: Location | None = None,
+    seed: int | None = None,
+    **options: Never,
+) -> Trained[Any]:
+    """Fit a model to labelled pairs.
+
+    Args:
+        pairs: A DataFrame with two texts and a label.
+        output: The model is saved as `output`/model, for `score(..., model=output)`.
+        overwrite: Replace a model that is there.
+        label: The labels' column, unless it has a usual name such as `label`.
+        positive: The label that means paraphrase. Not needed for 1/0, true/false or yes/no.
+        target_precision, target_recall: Choose the threshold for one of these, not the best MCC.
+        start_from: The model to adapt, or "none".
+        judge: Another entailment model's hub name or folder.
+        text1, text2, effort and the rest: As for `score`.
+
+    Returns:
+        The cross-validation's `metrics`, and the `pairs` with their out-of-fold predictions.
+
+    Example:
+        >>> trained = paraspark.train(pd.read_csv("labels.csv"), output="model")  # doctest: +SKIP
+        >>> paraspark.score(pairs, model="model")  # doctest: +SKIP
+    """
+    groups = grouped("train", locals(), PairColumns, LabelOptions, TrainingOptions, WorkOptions)
+    (columns, labels, asked, work), frame = groups, as_frame(pairs, "train", lists=False)
+    from paraspark.tasks.train import job, method, training  # scikit-learn is slow to import.
+
+    with _engine_for(frame, "train", work, str(output or ""), asked.start_from) as engine:
+        target = _model_target(str(output), engine.storage, overwrite) if output else None
+        given = PairTable.of(as_table(frame, engine), columns, labels)
+        how = method.default_method(asked, engine.progress, engine.storage, seed=work.seed)
+        trained = training.train(given, how, seed=work.seed)
+        (rows,) = engine.keep_only(trained.pairs)
+        if target:
+            job.store_model(trained.model, target, engine.storage)
+        return Trained(trained.metrics(), beside(frame, given.table, rows, trained.columns))
+
+
+def register(
+    spark: "SparkSession",
+    name: str = "paraphrase",
+    *,
+    model: Location | None = None,
+    no_classifier: bool = False,
+    threshold: float | None = None,
+    explain: bool = False,
+    mask: bool = False,
+    effort: str | None = None,
+    language: str | None = None,
+    encoder: Location | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+    models: Location | None = None,
+    **options: Unpack[RareOptions],
+) -> Any:
+    """Give a session the SQL function `paraphrase(a, b)`: a struct of `score`'s columns.
+
+    Args:
+        spark: The session. The function works on its streams too.
+        name: The function's name in SQL.
+        model, threshold, effort and the rest: As for `score`.
+
+    Returns:
+        The function, of two columns.
+
+    Example:
+        >>> paraspark.register(spark)  # doctest: +SKIP
+        >>> spark.sql("SELECT paraphrase(question, title).probability FROM pairs")  # doctest: +SKIP
+    """
+    (scoring,) = grouped("register", locals(), ModelOptions)
+    if not hasattr(spark, "udf"):
+        raise UserError(f"register takes a SparkSession, not {type(spark).__name__}.")
+    from paraspark.engine.spark.function import pair_function
+
+    return spark.udf.register(name, pair_function(spark, scoring, result_columns(explain=explain)))
+
+
+def grouped(function: str, arguments: Mapping[str, Any], *groups: Any) -> list[Any]:
+    """An instance of each of the `groups` of options, from a call's `arguments`."""
+    known = {name for group in groups for name in options_of(group)}
+    more = arguments["options"]
+    if unknown := set(more) - (known & set(RareOptions.__annotations__)):
+        raise UserError(
+            f"{function} has no option {listed(unknown)}. See help(paraspark.{function})."
+        )
+    values = {name: value for name, value in {**arguments, **more}.items() if value is not None}
+    refuse_exclusive([name for name, value in values.items() if value is not False])
+    return [build(g, {k: v for k, v in values.items() if k in options_of(g)}) for g in groups]
+
+
+def compare_texts(text1: str, text2: str, scoring: ModelOptions) -> Comparison:
+    for place, text in (("first", text1), ("second", text2)):
+        if not isinstance(text, str):
+            raise UserError(f"compare takes two strings, and the {place} is {type(text).__name__}.")
+        if (status := status_of(text)) != OK:
+            raise UserError(f"The {place} text {UNSCORABLE[status]}.")
+    frame, progress = (
+        as_frame([(text1, text2)], "compare", of_pairs=True),
+        Progress(announces=False),
+    )
+    texts, columns = (
+        (texts_in(frame, "c1"), texts_in(frame, "c2")),
+        list(Comparison.__annotations__),
+    )
+    scored = score_texts(
+        LocalEngine(progress=progress), open_scorer(scoring, progress), *texts, columns
+    )
+    (row,) = scored.to_dict("records")
+    if pd.isna(row["similarity"]):
+        raise UserError("The model's translator failed on one of the texts.")
+    values: dict[str, Any] = {name: None if pd.isna(x) else x for name, x in row.items()}
+    return Comparison(**values)
+
+
+def score_frame(
+    frame: Any, columns: PairColumns, scoring: ModelOptions, work: WorkOptions, *, explain: bool
+) -> Any:
+    results = result_columns(explain=explain)
+    with _engine_for(frame, "score", work, scoring.model) as engine:
+        if is_spark(frame):
+            given = PairTable.of(as_table(frame, engine), columns, LabelOptions(no_labels=True))
+            scorer = on_workers(engine, open_scorer(scoring, engine.progress, engine.storage))
+            scored = score_pairs(engine, given.rows, scorer, results, given.table.count)
+            (scored,) = engine.keep_only(scored)
+            return beside(frame, given.table, scored, results)
+        first, second = (
+            texts_in(frame, c) for c in pair_columns(header_of(frame), columns.text1, columns.text2)
+        )
+        scorer = on_workers(engine, open_scorer(scoring, engine.progress, engine.storage))
+        parts = (slice(n, n + PAIRS_AT_ONCE) for n in range(0, len(frame) or 1, PAIRS_AT_ONCE))
+        return with_columns(
+            frame,
+            pd.concat(score_texts(engine, scorer, first[p], second[p], results) for p in parts),
+        )
+
+
+@contextmanager
+def _engine_for(
+    frame: Any, job: str, work: WorkOptions, *paths: str | None, also: Any = None
+) -> Iterator[Engine]:
+    """A Spark DataFrame's session, or else this process. Then a path that is not on this disk is
+    opened through Spark. So are mine's and train's where a session is active, which may have
+    another default file system."""
+    if (on_spark := next(filter(is_spark, (frame, also)), None)) is not None:
+        from paraspark.engine.spark.engine import SparkEngine
+
+        yield SparkEngine(on_spark.sparkSession, cache=work.cache)
+        return
+    sql, paths = sys.modules.get("pyspark.sql"), (*paths, work.cache)
+    is_active = job in ("mine", "train") and sql and sql.SparkSession.getActiveSession()
+    hadoop = any(map(is_remote, paths)) or bool(is_active and any(paths))
+    with opened_storage(job, hadoop=hadoop, connect=True) as storage:
+        yield LocalEngine(storage, cache=work.cache)
+
+
+def _model_target(output: str, storage: Storage, overwrite: bool) -> str:
+    """Checked now, and not after the training."""
+    target = storage.qualify(output)
+    if (entry := storage.entry(target)) and not entry.is_folder:
+        raise UserError(f"output={shown(target)} is a file. Name a folder.")
+    if storage.entry(f"{target}/{MODEL_FOLDER}") and not overwrite:
+        raise UserError(
+            f"{shown(target)} holds a model. Name another output, or give overwrite=True."
+        )
+    return target

@@ -1,0 +1,1 @@
+"""What every other part needs: errors, progress, options, digests, files and folders."""

@@ -1,0 +1,1 @@
+"""Where the costly steps run: in this process, or on Spark."""

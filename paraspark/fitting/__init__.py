@@ -1,1 +1,0 @@
-"""Fitting a vote on the driver: folds, voters, calibration and thresholds."""

@@ -1,1 +1,0 @@
-"""Strict, streaming parsers and writers for local files."""

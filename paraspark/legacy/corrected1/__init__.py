@@ -1,1 +1,0 @@
-"""What model format 3 adds, for features of any version: a correction to another model's vote."""

@@ -1,0 +1,1 @@
+"""The two papers. Only their commands, and the models that they wrote, import this."""

@@ -1,0 +1,75 @@
+"""Meque et al.'s method: back-translation, a similarity vector and a soft vote."""
+
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from paraspark.core.errors import UserError
+from paraspark.engine.pairs import Pairs
+from paraspark.legacy.v1.similarity_vector import TERM_KINDS, unpack_terms
+from paraspark.legacy.v1.vote import Tables
+from paraspark.papers.back_translation import BackTranslation
+from paraspark.papers.options import SpanishVotingJob
+from paraspark.papers.round_trips import TextAnalysis
+from paraspark.tasks.job import Outcome, Run
+from paraspark.tasks.train.folds import FOLDS
+from paraspark.tasks.train.job import train_and_write
+from paraspark.tasks.train.method import Method
+from paraspark.tasks.train.validation import fit_at_even_odds
+from paraspark.tasks.train.voters import fit_papers_vote
+
+# The paper's SVM takes time that grows with the square of the pairs.
+MAX_PAIRS = 50_000
+MAX_TERMS = 500_000
+
+
+def main(job: SpanishVotingJob, run: Run) -> Outcome:
+    recipe = BackTranslation.for_training(job.vote.features, job.translation)
+    given = run.input.pairs(job.columns, job.labels)
+    if given.table.count > MAX_PAIRS:
+        raise UserError(
+            f"{given.table.count:,} pairs are past this job's limit of {MAX_PAIRS:,}. "
+            "Give it a sample, or use the train job, which takes more."
+        )
+    fitter = partial(fit_papers_vote, weights=job.vote.vote_weights, seed=job.work.seed)
+    fit = partial(fit_at_even_odds, fitter=fitter)
+    method = Method(
+        recipe, job.embedding, MAX_PAIRS, fit, partial(_fit_tables, recipe.text_analysis)
+    )
+    return train_and_write(job, run, given, method, title="Spanish soft voting")
+
+
+def _fit_tables(analysis: TextAnalysis, pairs: Pairs) -> list[Tables]:
+    """Document frequencies for each fold left out, and last for all of the training pairs. Terms
+    met once are left out, since an unknown term counts as that anyway."""
+    kinds, fits = [kind for kind in analysis.kinds if kind in TERM_KINDS], range(FOLDS + 1)
+    whole = pairs.map(lambda batch: batch, {"text1": "string", "text2": "string", "fold": "int"})
+    sides = whole.select(F.explode(F.array("text1", "text2")).alias("text"), "fold")
+    used = F.array(*(F.max((F.col("fold") != fit).cast("int")) for fit in fits)).alias("used")
+    trained = pairs.texts.join(sides.groupBy("text").agg(used), on="text", how="inner")
+    by_variant = (
+        trained.select("used", *(F.col(f"{variant}_{kind}_").alias(kind) for kind in kinds))
+        for variant in analysis.variants
+    )
+    documents = pairs.engine.keep(reduce(DataFrame.union, by_variant))
+
+    @F.pandas_udf("array<bigint>")  # type: ignore[call-overload]
+    def distinct(packed: pd.Series) -> pd.Series:
+        return pd.Series([np.unique(unpack_terms(terms)) for terms in packed], dtype=object)
+
+    sums = [F.sum(F.col("used")[fit]).alias(f"fit{fit}") for fit in fits]
+    tables: list[Any] = [{"documents": np.array(n)} for n in documents.agg(*sums).head()]
+    for kind in kinds:
+        terms = documents.select(F.explode(distinct(kind)).alias("term"), "used").groupBy("term")
+        common = terms.agg(F.count("*").alias("all"), *sums).where(F.col("all") > 1)
+        counted = pairs.engine.collect(common.orderBy(F.desc("all"), "term").limit(MAX_TERMS))
+        counted = counted.sort_values("term")
+        for fit, table in enumerate(tables):
+            frequencies = counted[f"fit{fit}"].to_numpy()
+            table[f"{kind}.terms"] = counted["term"].to_numpy()[frequencies > 1]
+            table[f"{kind}.frequencies"] = frequencies[frequencies > 1].astype(np.int32)
+    return tables

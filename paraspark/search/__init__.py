@@ -1,1 +1,0 @@
-"""Nearest neighbours and groups, on arrays."""

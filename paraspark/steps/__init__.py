@@ -1,1 +1,0 @@
-"""Spark steps: DataFrame in, DataFrame out."""

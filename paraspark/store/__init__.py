@@ -1,1 +1,0 @@
-"""What `mine --store` keeps between runs."""

@@ -1,1 +1,0 @@
-"""The two papers. Nothing in the product's own path imports them."""

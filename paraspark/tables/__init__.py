@@ -1,1 +1,0 @@
-"""The one reader and the one writer of users' tables."""

@@ -1,0 +1,1 @@
+"""What each job decides: tables in, tables out, on either engine."""

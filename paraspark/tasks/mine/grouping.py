@@ -1,0 +1,214 @@
+"""Groups without chains: every text was matched with its representative directly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from paraspark.engine.base import Rows
+from paraspark.engine.search.centres import Index, Integers
+from paraspark.tasks.mine.corpus import Corpus
+from paraspark.tasks.mine.matching import ENDS, IN_TURN, Matcher, Nodes
+
+NOBODY = -1  # The weaker and the stronger end of a pair of copies.
+PAIRED = ["number1", "number2", "similarity", "probability", "is_match", "score", "pair"]
+PAIRED += ["weaker", "stronger", "first_is_weaker"]
+PLACED = ["row", "number", "node", "leader", "truncated", "similarity", "probability"]
+BLOCK_LINKS = 100_000
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What each way of mining finds.
+
+    `pairs` has PAIRED, and `details` the rest of each `pair`. Passages have offsets too, and
+    their numbers `at1` and `at2` among the `sentences`. `links` are the pairs of rows that could
+    merge, in turn: `stronger`, `weaker`, `similarity` and `score`. `placed` has PLACED and
+    `group_size` for each input row that could be read; it shares the fate of its `node`.
+
+    `first` and `second` have `number`, `id` and `written` for the two sides of the pairs.
+    Representatives are among the `second`. `labels` has a hash for each number.
+    """
+
+    pairs: pd.DataFrame
+    details: Rows
+    links: pd.DataFrame
+    placed: pd.DataFrame
+    first: Rows
+    second: Rows
+    labels: Integers
+    sentences: Rows = None
+
+
+def representatives(count: int, matches: pd.DataFrame) -> Integers:
+    """For each of `count` numbers, the one that represents it.
+
+    The `matches` are in turn. A number goes to the strongest of its matches that still represents
+    itself.
+    """
+    chosen, ends = np.arange(count), matches[["stronger", "weaker"]].to_numpy()
+    view = memoryview(chosen.data)  # Several times as fast as the array, one item at a time.
+    for start in range(0, len(ends), BLOCK_LINKS):
+        for stronger, weaker in ends[start : start + BLOCK_LINKS].tolist():
+            if view[weaker] == weaker and view[stronger] == stronger:
+                view[weaker] = stronger
+    return chosen
+
+
+def with_group_size(rows: pd.DataFrame, among: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The representative counts, also where it is not `among` the rows."""
+    among = rows if among is None else among
+    members = among["leader"][among["number"] != among["leader"]].value_counts()
+    return rows.assign(group_size=rows["leader"].map(members).fillna(0).astype(np.int64) + 1)
+
+
+def placed_by(rows: pd.DataFrame, merges: pd.DataFrame) -> pd.DataFrame:
+    """`Findings.placed`, where each row has a fate of its own."""
+    fates = merges.set_index("weaker")[["stronger", "similarity", "probability"]]
+    rows = rows.join(fates, on="number")
+    leader = rows["stronger"].fillna(rows["number"]).astype(np.int64)
+    return with_group_size(rows.assign(node=rows["number"], leader=leader))
+
+
+def as_copies(matcher: Matcher, rows: pd.DataFrame) -> pd.DataFrame:
+    """A representative's copies are as like it as can be. It has no such figures itself."""
+    is_member = rows["number"] != rows["leader"]
+    alike = {"similarity": 1.0, "probability": matcher.on_a_copy["probability"]}
+    return rows.assign(**{name: rows[name].fillna(v).where(is_member) for name, v in alike.items()})
+
+
+def with_copies(matcher: Matcher, edges: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """PAIRED for the edges, and for each row that is not the `first` with its text."""
+    edges = edges.assign(number1=edges["first1"], number2=edges["first2"])
+    copies = rows[rows["number"] != rows["first"]]
+    copies = copies.assign(number1=copies["first"], number2=copies["number"], similarity=1.0)
+    unlinked = {"weaker": NOBODY, "stronger": NOBODY, "first_is_weaker": False}
+    copies = copies.assign(
+        **matcher.on_a_copy, **unlinked, weaker_rank=np.nan, stronger_rank=np.nan
+    )
+    columns = [*PAIRED, "weaker_rank", "stronger_rank"]
+    return pd.concat([edges[columns], copies[columns]], ignore_index=True)
+
+
+def group(
+    matcher: Matcher,
+    corpus: Corpus,
+    count: int,
+    stored: Nodes | None = None,
+    index: Index | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame, Nodes]:
+    """A corpus against itself: the decided pairs, its readable rows with PLACED, and its nodes.
+
+    Numbers are below `count`. The `stored` are stronger than any text of the corpus, and are never
+    merged."""
+    nodes = own = matcher.nodes(corpus)
+    pairs = near = matcher.near(own, own, itself=True)
+    if stored and own:
+        old, engine = matcher.near(own, stored, itself=False, index=index), matcher.engine
+        met = stored.among(old["node2"])
+        rows = engine.keep(engine.select(met.rows, *engine.types(own.rows)))
+        about = pd.concat([own.about, met.about.assign(rank=-np.inf)])
+        nodes, pairs = Nodes(engine, engine.concat(own.rows, rows), about), pd.concat([near, old])
+    grouping = _Grouping(matcher, nodes, count, pairs)
+    if len(grouping.edges) and (matcher.summary()["capped_texts"] or own.about["truncated"].any()):
+        grouping.merge_crowded(own, near)
+
+    rows = corpus.placed.join(own.about["truncated"], on="node", how="inner")
+    rows["leader"] = grouping.chosen[rows["node"]]
+    merges = grouping.edges.set_index(["weaker", "stronger"])[["similarity", "probability"]]
+    return grouping.edges, as_copies(matcher, rows.join(merges, on=["node", "leader"])), own
+
+
+class _Grouping:
+    """`edges` are the pairs that have been decided. `chosen` has each number's representative."""
+
+    def __init__(self, matcher: Matcher, nodes: Nodes, count: int, near: pd.DataFrame) -> None:
+        self._matcher, self._nodes = matcher, nodes
+        self.edges = matcher.decide(near, nodes, asking="weaker")
+        self.chosen = np.arange(count)
+        self._settle()
+
+    def merge_crowded(self, own: Nodes, near: pd.DataFrame) -> None:
+        """A group can fill a text's list of neighbours, and hide the rest of itself. So such
+        texts of `own` search again among the representatives, until nothing changes."""
+        nodes = own.about.index.to_numpy()
+        while len(crowded := self._crowded(near)):
+            before = self.chosen[nodes]
+            remaining = own.among(nodes[before == nodes])
+            found = self._matcher.near(own.among(crowded), remaining, itself=True, again=True)
+            near = pd.concat([near[~near["node1"].isin(crowded)], found])
+            if not self._add(found):
+                continue
+            self._settle(of_representatives=True)
+            # The members of a merged group must match their new representative themselves.
+            moved = (before != nodes) & (self.chosen[before] != before)
+            ends = {"node1": nodes[moved], "node2": self.chosen[before[moved]]}
+            self._add(pd.DataFrame(ends).assign(similarity=np.nan))
+            self._settle()
+
+    def _add(self, near: pd.DataFrame) -> bool:
+        """Whether any pair was new."""
+
+        def either_way(pairs: pd.DataFrame) -> Integers:
+            return np.sort(pairs[ENDS].to_numpy()) @ np.array([len(self.chosen), 1])
+
+        near = near[~np.isin(either_way(near), either_way(self.edges))]
+        new = self._matcher.decide(near, self._nodes, asking="weaker")
+        self.edges = pd.concat([self.edges, new], ignore_index=True)
+        return len(new) > 0
+
+    def _crowded(self, near: pd.DataFrame) -> Integers:
+        """The representatives with a full list, of which at least half have been merged."""
+        most, (queries, members) = self._matcher.search.neighbours, near[ENDS].to_numpy().T
+        gone = pd.Series(self.chosen[members] != members)
+        lists = gone.groupby([queries, near["similarity"].isna().to_numpy()]).agg(["size", "sum"])
+        is_full = (lists["size"] == most) & (2 * lists["sum"] >= most)
+        full = lists.index[is_full].get_level_values(0).to_numpy(np.int64)
+        return np.unique(full[self.chosen[full] == full])
+
+    def _settle(self, *, of_representatives: bool = False) -> None:
+        """With `of_representatives`, members stay out of it: the next call gives them a place."""
+        links = self.edges[self.edges["is_match"]]
+        if of_representatives:
+            ends = links[["stronger", "weaker"]].to_numpy()
+            links = links[(self.chosen[ends] == ends).all(axis=1)]
+        self.chosen = representatives(len(self.chosen), links.sort_values(IN_TURN))
+
+
+def within(matcher: Matcher, corpus: Corpus, known: Rows) -> Findings:
+    labels = corpus.rows["label"].to_numpy()
+    edges, rows, _ = group(matcher, corpus, len(labels))
+    # Only a cut on similarity can use the undecided, so that it is measured on all candidates.
+    links = pd.concat([edges[[*IN_TURN, "similarity", "score"]], *matcher.candidates])
+    links = links.drop_duplicates(["weaker", "stronger"]).sort_values(IN_TURN)
+    pairs = with_copies(matcher, edges, rows)
+    return Findings(pairs, matcher.details, links, with_group_size(rows), known, known, labels)
+
+
+def matches_in(matcher: Matcher, corpus: Corpus, other: Corpus) -> tuple[pd.DataFrame, Nodes]:
+    """The edges from the corpus's nodes to the other's, with `is_copy`. Also the corpus's nodes."""
+    nodes = matcher.nodes(corpus, other)
+    own, theirs = (nodes.among(each.distinct["node"]) for each in (corpus, other))
+    near = matcher.near(own, theirs, itself=False)
+    # Texts that the encoder can't tell apart could crowd a copy out.
+    first, second = (each.distinct[["key", "node"]] for each in (corpus, other))
+    copies = first.merge(second, on="key", suffixes=("1", "2"))[ENDS]
+    near = near[near["node1"].map(copies.set_index("node1")["node2"]) != near["node2"]]
+    edges = matcher.decide(near, nodes, asking="first").assign(is_copy=False)
+    copies = copies.assign(similarity=1.0, is_copy=True, **matcher.on_a_copy)
+    return pd.concat([edges[copies.columns], copies], ignore_index=True), own
+
+
+def against(matcher: Matcher, corpus: Corpus, other: Corpus, known: Sequence[Rows]) -> Findings:
+    """Each row goes to a copy in the other corpus, or else to its most probable match there."""
+    edges, own = matches_in(matcher, corpus, other)
+    rows = corpus.placed.join(own.about["truncated"], on="node", how="inner")
+    pairs = edges.merge(rows[["node", "number"]].set_axis(["node1", "number1"], axis=1), on="node1")
+    pairs = pairs.assign(weaker=pairs["number1"], first_is_weaker=True)
+    pairs = pairs.assign(number2=pairs["node2"], stronger=pairs["node2"])
+    order = ["weaker", "is_copy", "probability", "similarity", "stronger"]
+    pairs = pairs.sort_values(order, ascending=[True, False, False, False, True])
+    placed = placed_by(rows, pairs[pairs["is_match"]].drop_duplicates("weaker"))
+    labels = np.concatenate([corpus.rows["label"], other.rows["label"]])
+    return Findings(pairs, matcher.details, pairs, placed, known[0], known[1], labels)

@@ -1,0 +1,280 @@
+"""A store's files. New ones are written beside the old, and count once a manifest names them."""
+
+import json
+import re
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from paraspark import __version__
+from paraspark.core.errors import UserError, listed
+from paraspark.core.lease import Lease
+from paraspark.core.stopping import on_stop, uninterrupted
+from paraspark.core.storage import Storage, reason_of, shown
+from paraspark.engine.base import Engine, Rows, arrow_schema
+from paraspark.engine.search.centres import Centres, Index
+from paraspark.io.json_output import as_document
+from paraspark.model.scorer import TYPES
+from paraspark.tasks.mine.matching import DECIDED
+
+FORMAT_VERSION = 2  # In format 1, pairs have no `request_probability`.
+
+# Both hold a generation.
+MANIFEST = re.compile(r"store-(\d{9})\.json")
+PART = re.compile(r"(\d{9})-[0-9a-f]{8}(\.npy)?")
+FOLDERS = ("segments", "indexes")
+# A row's rank is stored as `weakness`, and those of a pair's ends as `turn` and `choice`.
+STORED_ROWS = dict.fromkeys(("number", "node", "leader"), "bigint") | {"truncated": "boolean"}
+STORED_ROWS |= {"similarity": "double", "probability": "double", "first": "bigint", "id": "string"}
+STORED_ROWS |= {"written": "string", "keys": "array<string>", "key": "binary", "label": "bigint"}
+STORED_ROWS |= {"run": "int", "label_name": "string"}
+STORED_PAIRS = {"number1": "bigint", "number2": "bigint", "similarity": "double"}
+STORED_PAIRS |= {name: TYPES[name] for name in DECIDED}
+STORED_PAIRS |= {"turn": "double", "weaker": "bigint", "choice": "double", "stronger": "bigint"}
+STORED_PAIRS |= {"first_is_weaker": "boolean", "run": "int"}
+# The representatives' columns depend on the model.
+SCHEMAS = {"rows": arrow_schema(STORED_ROWS), "pairs": arrow_schema(STORED_PAIRS)}
+# Representatives are by cluster, so that a small night can pass over most of a file.
+ORDERS = ("number",), ("cluster", "node"), ("number1", "number2")
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A folder that is never changed. Of its `representatives`, so many are `truncated`, and the
+    `longest` has so many characters."""
+
+    name: str
+    rows: int
+    representatives: int
+    truncated: int
+    longest: int
+
+
+@dataclass(frozen=True)
+class IndexFile:
+    """Centres that were fitted when the store had so many `representatives`."""
+
+    name: str
+    representatives: int
+    probes: int
+    recall: float | None
+    sample_pairs: int
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`generation` counts the runs that changed the store, and is 0 before the first. Its rows
+    have `numbers` below that count. `checksums` tell its model and encoder from any other."""
+
+    generation: int = 0
+    numbers: int = 0
+    options: dict[str, Any] = field(default_factory=dict)
+    checksums: dict[str, Any] = field(default_factory=dict)
+    id_types: tuple[str, ...] = ()
+    segments: tuple[Segment, ...] = ()
+    index: IndexFile | None = None
+
+    @property
+    def rows(self) -> int:
+        return sum(segment.rows for segment in self.segments)
+
+    @property
+    def representatives(self) -> int:
+        return sum(segment.representatives for segment in self.segments)
+
+    @property
+    def files(self) -> list[str]:
+        return [file.name for file in (*self.segments, self.index) if file]
+
+    def to_json(self) -> str:
+        return as_document(
+            {"format_version": FORMAT_VERSION, "paraspark": __version__} | asdict(self)
+        )
+
+    @classmethod
+    def from_json(cls, text: str, path: str) -> "Manifest":
+        try:
+            content = dict(json.loads(text))
+            if (version := content.pop("format_version")) > FORMAT_VERSION:
+                raise UserError(f"{path} has format {version}. Upgrade paraspark to use it.")
+            del content["paraspark"]
+            content["segments"] = tuple(Segment(**each) for each in content["segments"])
+            content["index"] = content["index"] and IndexFile(**content["index"])
+            content["id_types"] = tuple(content["id_types"])
+            return cls(**content)
+        except (ValueError, KeyError, TypeError):
+            raise UserError(f"{path} is damaged. Restore the store from a copy.") from None
+
+
+class Tables(NamedTuple):
+    """What a segment holds."""
+
+    rows: Rows
+    representatives: Rows
+    pairs: Rows
+
+
+class StoreCounts(TypedDict):
+    generation: int
+    rows: int
+    representatives: int
+    added: int
+
+
+class Store:
+    """`manifest` has this run's changes, which no one else sees before `commit`."""
+
+    def __init__(self, engine: Engine, path: str) -> None:
+        self._engine, self._storage = engine, engine.storage
+        self.path = self._storage.qualify(path)
+        self._private = f"{self.path}/.paraspark"
+        self._lease = Lease(self._storage, self._private, guarded=self.path)
+        self.manifest = self._opened = Manifest()
+
+    @contextmanager
+    def writing(self) -> Iterator["Store"]:
+        """As its only writer. What was not committed is removed, now or by the next run."""
+        existing = self._storage.entry(self.path)
+        if existing and not existing.is_folder:
+            raise UserError(f"--store {shown(self.path)} is a file. Name a folder.")
+        self._refuse_foreign_files()
+
+        def leave() -> None:
+            with suppress(OSError):
+                self._lease.release()
+                self._storage.delete_if_empty(self._private)
+                if not existing:
+                    self._storage.delete_if_empty(self.path)
+
+        with on_stop(leave), ExitStack() as stack:
+            try:
+                self._lease.acquire()
+            except OSError as error:
+                reason = reason_of(error)
+                raise UserError(f"--store {shown(self.path)} can't be written: {reason}") from None
+            stack.callback(leave)
+            self.manifest = self._opened = self._committed()
+            self._require_files()
+            self._tidy()
+            stack.callback(self._try_to_tidy)
+            self._engine.admit(self.manifest.rows)
+            self._engine.require_shared(self._private)
+            yield self
+
+    def counts(self) -> StoreCounts:
+        now = self.manifest
+        return StoreCounts(
+            generation=self._opened.generation + self._has_changed(),
+            rows=now.rows,
+            representatives=now.representatives,
+            added=now.rows - self._opened.rows,
+        )
+
+    def read(self, table: str, segments: Sequence[Segment] = (), keys: Rows = None) -> Rows:
+        """One of `Tables`, from these segments or from all. There must be one."""
+        paths = [f"{self.path}/{each.name}/{table}" for each in segments or self.manifest.segments]
+        return self._engine.read(paths, SCHEMAS.get(table), keys)
+
+    @property
+    def has_new_model(self) -> bool:
+        return bool(self._opened.segments) and self.manifest.checksums != self._opened.checksums
+
+    def index(self) -> Index | None:
+        if not (file := self.manifest.index):
+            return None
+        with self._storage.local_copy(f"{self.path}/{file.name}") as path:
+            return Index(Centres(np.load(path)), file.probes, file.recall, file.sample_pairs)
+
+    def write_index(self, index: Index, representatives: int) -> IndexFile:
+        name = f"indexes/{self._new_name()}.npy"
+        with self._storage.new_file(f"{self.path}/{name}") as path, path.open("wb") as file:
+            np.save(file, index.centres.grid)
+        return IndexFile(name, representatives, index.probes, index.recall, index.sample_pairs)
+
+    def write_segment(self, tables: Tables, count: int) -> str:
+        name = f"segments/{self._new_name()}"
+        for (table, rows), order in zip(tables._asdict().items(), ORDERS, strict=True):
+            ordered = self._engine.sort(rows, *order, count=count)
+            self._engine.write(ordered, f"{self.path}/{name}/{table}")
+        return name
+
+    @uninterrupted()
+    def commit(self) -> None:
+        """One rename. A run that added nothing leaves the store as it was."""
+        if not self._has_changed():
+            return
+        manifest = replace(self.manifest, generation=self._opened.generation + 1)
+        draft = f"{self._private}/draft-{uuid.uuid4().hex}"
+        self._storage.write_text(draft, manifest.to_json())
+        self._lease.confirm()
+        self._storage.move_file(draft, f"{self.path}/store-{manifest.generation:09}.json")
+
+    def _has_changed(self) -> bool:
+        return self.manifest.rows > self._opened.rows or self.has_new_model
+
+    def _new_name(self) -> str:
+        """Not one that a stalled run, which has lost its lease, could still be writing to."""
+        return f"{self._opened.generation + 1:09}-{uuid.uuid4().hex[:8]}"
+
+    def _manifests(self) -> list[str]:
+        return [e.path for e in self._storage.children(self.path) if MANIFEST.fullmatch(e.name)]
+
+    def _committed(self) -> Manifest:
+        if not (paths := self._manifests()):
+            return Manifest()
+        return Manifest.from_json(self._storage.read_text(paths[-1]), shown(paths[-1]))
+
+    def _parts(self) -> dict[str, int]:
+        """The segments and indexes that are there, and the generation of each."""
+        return {
+            f"{folder}/{entry.name}": int(match[1])
+            for folder in FOLDERS
+            for entry in self._storage.children(f"{self.path}/{folder}")
+            if (match := PART.fullmatch(entry.name))
+        }
+
+    def _try_to_tidy(self) -> None:
+        with suppress(OSError, UserError):  # The next run does it.
+            self._tidy()
+
+    def _tidy(self) -> None:
+        """Removes what the newest manifest does not name."""
+        self._lease.confirm()
+        storage, kept = self._storage, self._committed().files
+        stale = [e.path for e in storage.children(self._private) if e.name.startswith("draft-")]
+        stale += [f"{self.path}/{name}" for name in self._parts() if name not in kept]
+        for path in (*self._manifests()[:-1], *stale):
+            storage.delete(path)
+        for folder in FOLDERS:
+            storage.delete_if_empty(f"{self.path}/{folder}")
+
+    def _require_files(self) -> None:
+        parts = self._parts()
+        missing = [name for name in self.manifest.files if name not in parts]
+        # A killed run leaves only the next generation's files. Any later one had a manifest.
+        if missing or max(parts.values(), default=0) > self.manifest.generation + 1:
+            raise UserError(
+                f"The store {shown(self.path)} lacks {listed(missing, 3) or 'its store-….json'}. "
+                "Restore it from a copy."
+            )
+
+    def _refuse_foreign_files(self) -> None:
+        names = [entry.name for entry in self._storage.children(self.path)]
+        foreign = [name for name in names if name not in FOLDERS and not name.startswith(".")]
+        if foreign and not self._manifests():
+            raise UserError(
+                f"--store {shown(self.path)} is not a store: it holds {listed(foreign, 3)}. "
+                "Name a store, or a new folder to start one."
+            )
+
+
+def holds(storage: Storage, path: str | None, counts: Mapping[str, Any] | None) -> bool:
+    """Whether a store, if one is named, still has what a run with these `StoreCounts` left."""
+    if not (path and counts):
+        return True
+    found = (MANIFEST.fullmatch(entry.name) for entry in storage.children(storage.qualify(path)))
+    return max((int(match[1]) for match in found if match), default=0) >= counts["generation"]

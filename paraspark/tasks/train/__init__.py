@@ -1,0 +1,1 @@
+"""`train`, and `suggest`, which chooses the pairs to label for it."""

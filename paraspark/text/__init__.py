@@ -1,1 +1,0 @@
-"""Normalisation, tokens and word diffs."""

@@ -1,1 +1,0 @@
-"""Word vectors and sentence encoders."""
