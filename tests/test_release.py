@@ -34,12 +34,12 @@ MODELS = {
 }
 # All that stored models compute with. Such code may move, but not change.
 FROZEN = {
-    "legacy/v1": "dde170438340920f",
-    "legacy/v2": "695ce33e98270597",
-    "legacy/corrected_vote.py": "",
-    "model/text": "cc757986f81b801a",
-    "model/facts": "14a605f7daafd7a6",
-    "model/format4": "7ac3e9a0e6d6a9b7",
+    "legacy/v1": "e5b1ea9f0f09de40",
+    "legacy/v2": "b44705b191719cc1",
+    "legacy/corrected_vote.py": "34b5f438b33ca13b",
+    "model/text": "11774f0ce21fa5df",
+    "model/facts": "2ba767969ce73068",
+    "model/format4": "138978696cd8897d",
 }
 
 

@@ -215,7 +215,8 @@ def _entries(storage: Storage, given: str, path: str) -> list[Entry]:
         return [exact]
     matches = [exact] if exact else storage.glob(path)
     if not matches:
-        garbled = " Its letters were lost on the way: set LC_ALL=C.UTF-8." * ("\ufffd" in given)
+        is_garbled = "\ufffd" in given
+        garbled = " Its letters were lost on the way: set LC_ALL=C.UTF-8." if is_garbled else ""
         raise UserError(f"There is no file or folder {shown(path)}.{garbled}")
     entries = []
     for match in matches:
