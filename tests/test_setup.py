@@ -69,7 +69,9 @@ def test_the_launcher_on_a_mac(tmp_path):
     assert "submitted in en_US.UTF-8" in run("./spark-submit.sh", "a.py", CHIP="arm64", **mac)
 
 
-@pytest.mark.parametrize("command", [["./spark-submit.sh", "x.py"], ["paraspark", "score"]])
+@pytest.mark.parametrize(
+    "command", [["./spark-submit.sh", "x.py"], ["paraspark", "score", "--engine=spark"]]
+)
 def test_an_unsupported_spark_home_is_refused_by_name(tmp_path, command):
     assert f"({tmp_path}) holds no Spark" in run(*command, status=2, SPARK_HOME=str(tmp_path))
     script(tmp_path / "bin/spark-class", "")

@@ -127,7 +127,7 @@ def test_values_are_spelled_and_hashed_as_spark_does(spark):
     assert texts.to_pylist() == [
         row.asDict() for row in there.select(*(there[c].cast("string") for c in columns)).collect()
     ]
-    assert here.cast(texts, **kinds)[5:].equals(rows[5:])
+    assert here.cast(texts, **kinds)[5:].to_pylist() == rows[5:].to_pylist()
     hashes = spark.sql("SELECT xxhash64(array('ñ', '', '7')), xxhash64('نص')").first()
     assert tuple(hashes) == (hash_of("ñ", "", "7"), hash_of("نص"))
 

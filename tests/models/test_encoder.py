@@ -11,6 +11,8 @@ import pytest
 from paraspark.core.errors import UserError
 from paraspark.core.options import build
 from paraspark.core.progress import Progress
+from paraspark.engine.local import LocalEngine
+from paraspark.engine.pairs import score_texts
 from paraspark.engine.spark.engine import SparkEngine
 from paraspark.model.encoder.files import prepare_encoder
 from paraspark.model.encoder.runtime import Int8Encoder, TorchEncoder
@@ -130,7 +132,10 @@ def test_the_built_in_model_takes_a_gpus_float32_vectors():
     )
     assert (on_gpu.encoder.precision, on_gpu.encoder.device) == ("float32", "cuda")
     same_arithmetic = replace(on_gpu, encoder=replace(on_gpu.encoder, device="cpu"))
-    scores = [s.score(pairs.text1, pairs.text2, ["probability"]) for s in (usual, same_arithmetic)]
+    scores = [
+        score_texts(LocalEngine(), scorer, pairs.text1, pairs.text2, ["probability"])
+        for scorer in (usual, same_arithmetic)
+    ]
     np.testing.assert_allclose(*scores, atol=0.05)
 
 

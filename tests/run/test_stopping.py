@@ -13,7 +13,7 @@ from tests.support import BIN, QUICK_JVM, ROOT, activated, is_at_work, process_g
 
 KILLED = """
 import os, pathlib, sys
-from paraspark.temporary import claim, temporary_folder
+from paraspark.core.machine import claim, temporary_folder
 held = [claim(pathlib.Path(folder)) for folder in sys.argv[1:]]
 with temporary_folder() as folder:
     (folder / "copy").touch()
@@ -21,7 +21,7 @@ with temporary_folder() as folder:
 """
 PUBLISHING = """
 import os
-from paraspark.stopping import on_stop, stopping_cleanly, uninterrupted
+from paraspark.core.stopping import on_stop, stopping_cleanly, uninterrupted
 with stopping_cleanly(), on_stop(lambda: print("cleared", flush=True)):
     with uninterrupted():
         os.kill(os.getpid(), 15)

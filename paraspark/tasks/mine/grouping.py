@@ -114,7 +114,7 @@ def group(
     if len(grouping.edges) and (matcher.summary()["capped_texts"] or own.about["truncated"].any()):
         grouping.merge_crowded(own, near)
 
-    rows = corpus.placed.join(own.about["truncated"], on="node", how="inner")
+    rows = own.rows_of(corpus)
     rows["leader"] = grouping.chosen[rows["node"]]
     merges = grouping.edges.set_index(["weaker", "stronger"])[["similarity", "probability"]]
     return grouping.edges, as_copies(matcher, rows.join(merges, on=["node", "leader"])), own
@@ -203,7 +203,7 @@ def matches_in(matcher: Matcher, corpus: Corpus, other: Corpus) -> tuple[pd.Data
 def against(matcher: Matcher, corpus: Corpus, other: Corpus, known: Sequence[Rows]) -> Findings:
     """Each row goes to a copy in the other corpus, or else to its most probable match there."""
     edges, own = matches_in(matcher, corpus, other)
-    rows = corpus.placed.join(own.about["truncated"], on="node", how="inner")
+    rows = own.rows_of(corpus)
     pairs = edges.merge(rows[["node", "number"]].set_axis(["node1", "number1"], axis=1), on="node1")
     pairs = pairs.assign(weaker=pairs["number1"], first_is_weaker=True)
     pairs = pairs.assign(number2=pairs["node2"], stronger=pairs["node2"])

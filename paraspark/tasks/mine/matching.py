@@ -50,6 +50,10 @@ class Nodes:
             return self
         return Nodes(self.engine, self.engine.where(self.rows, "node", about.index), about)
 
+    def rows_of(self, corpus: Corpus) -> pd.DataFrame:
+        """Its rows that have one of these nodes, with `truncated`."""
+        return corpus.placed.merge(self.about["truncated"].reset_index(), on="node")
+
     def points(self, vector: str = "vector") -> Points:
         known = (
             ["cluster"] if vector == "vector" and "cluster" in self.engine.types(self.rows) else []

@@ -35,7 +35,7 @@ def by_passages(
     own, theirs = split[0], split[-1]
     edges, nodes = _matches_within(matcher, own) if itself else matches_in(matcher, own, theirs)
 
-    ours = own.placed.join(nodes.about["truncated"], on="node", how="inner")
+    ours = nodes.rows_of(own)
     asking = ours[["number", "document", "length", "total", "node"]].rename(
         columns={"node": "node1"}
     )
@@ -45,7 +45,7 @@ def by_passages(
     links, merges = _nearly_all_of_each(held, corpus) if itself else _most_of_each(found, held)
     merges = merges[["weaker", "stronger"]].merge(_means(held), on=["weaker", "stronger"])
     listed = _occurrences(found, places, merges)
-    placed = placed_by(corpus.placed.join(_shares(ours, listed), on="number", how="inner"), merges)
+    placed = placed_by(corpus.placed.merge(_shares(ours, listed), on="number"), merges)
 
     labels = np.concatenate([each.rows["label"] for each in corpora])
     texts = engine.concat(*(engine.select(each.texts, "number", "written") for each in split))
@@ -196,7 +196,8 @@ def _shares(sentences: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
     is_matched = sentences["number"].isin(listed["number"][listed["is_match"]])
     rows = sentences.assign(matched=sentences["length"] * is_matched)
     sums = rows.groupby("document").agg({"matched": "sum", "total": "max", "truncated": "max"})
-    return sums[["truncated"]].assign(matched_share=sums["matched"] / sums["total"])
+    shares = sums[["truncated"]].assign(matched_share=sums["matched"] / sums["total"])
+    return shares.reset_index(names="number")
 
 
 def _pairs(listed: pd.DataFrame, sentences: Sequence[Corpus], *, itself: bool) -> pd.DataFrame:

@@ -108,7 +108,7 @@ def test_what_training_starts_from():
         ({"start_from": stored / "format-1/spanish_voting"}, "can't be adapted"),
         ({"start_from": "builtin-1", "effort": "thorough"}, "which has no judge"),
         ({"start_from": "builtin-2", "encoder": "another"}, "conflicts with the model"),
-        ({"start_from": "nowhere"}, "no model folder nowhere"),
+        ({"start_from": "nowhere"}, "no model folder .*nowhere"),
     ):
         with pytest.raises(UserError, match=message):
             method_for(**options)
