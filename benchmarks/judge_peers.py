@@ -7,8 +7,9 @@ import pandas as pd
 
 from benchmarks.peers import load_model, with_similarity
 from paraspark.model.network.files import DEFAULT_REVISION
+from paraspark.model.opening import CANDIDATE_SIMILARITY
 from paraspark.model.options import DEFAULT_JUDGE
-from paraspark.tasks.mine.options import CANDIDATE_SIMILARITY, SearchOptions
+from paraspark.tasks.mine.options import SearchOptions
 
 
 def cross_encoder(source: str, output: str) -> None:

@@ -27,9 +27,9 @@ from paraspark.model.format4.blends import Blend, blended
 from paraspark.model.format4.rules import objections
 from paraspark.model.format4.scorer import NetworkScorer
 from paraspark.model.network.files import prepare_network
+from paraspark.model.opening import CANDIDATE_SIMILARITY
 from paraspark.model.options import DEFAULT_ENCODER
 from paraspark.model.packing import unpack
-from paraspark.tasks.mine.options import CANDIDATE_SIMILARITY
 
 TUNING = Path(__file__).parent / "tuning"
 TRAINING = {"pairs": 221_000, "positive_share": 0.5, "seed": 0}

@@ -6,9 +6,11 @@ A Spark DataFrame is worked on by its session, and gives Spark DataFrames.
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Generic, Never, TypedDict, TypeVar, Unpack
 
 import pandas as pd
@@ -29,11 +31,14 @@ from paraspark.io.frames import (
     header_of,
     in_order,
     is_spark,
+    only,
     texts_in,
     with_columns,
+    without,
 )
 from paraspark.io.options import LabelOptions, PairColumns
 from paraspark.io.pairs import PairTable
+from paraspark.io.subsets import ADDED
 from paraspark.model.encoder.files import choose_encoder
 from paraspark.model.opening import MODEL_FOLDER, open_scorer
 from paraspark.model.options import EncoderOptions, ModelOptions, WorkOptions
@@ -42,9 +47,11 @@ from paraspark.model.scorer import result_columns
 from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, status_of
 from paraspark.run.lifecycle import opened_storage
 from paraspark.tasks.mine.corpus import CorpusTable
-from paraspark.tasks.mine.cuts import cuts, label_metrics
+from paraspark.tasks.mine.cuts import THRESHOLDS, cuts, label_metrics
 from paraspark.tasks.mine.job import Miner, opened
+from paraspark.tasks.mine.keeping import read_ids
 from paraspark.tasks.mine.options import CorpusColumns, MineOptions
+from paraspark.tasks.mine.results import Mining
 from paraspark.tasks.train.options import TrainingOptions
 
 if TYPE_CHECKING:
@@ -87,12 +94,42 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Mined(Generic[Frame]):
-    """The mine job's two tables, its `run.json`'s `search`, and with `label=` its `metrics`."""
+    """The mine job's tables, its `run.json`'s `search`, and with `label=` its `metrics`.
+
+    `kept` has the corpus's rows that stay, as they are. `removed` has the others, with
+    `duplicate_of`, `duplicate_text` and `probability`.
+    """
 
     pairs: Frame
     groups: Frame
     search: Mapping[str, Any]
-    metrics: Mapping[str, Any] = field(default_factory=dict)
+    metrics: Mapping[str, Any]
+    kept: Frame
+    removed: Frame
+    _at: "Callable[[float], Mined[Frame]] | None" = field(default=None, repr=False, compare=False)
+
+    def rethreshold(self, threshold: float) -> "Mined[Frame]":
+        """The results at another threshold, from the pairs that have been decided already.
+
+        Args:
+            threshold: From 0.1 to 1.
+
+        Example:
+            >>> mined = paraspark.mine(["Do you ship to Peru?", "Do you deliver to Peru?"])
+            >>> len(mined.kept), len(mined.rethreshold(1).kept)
+            (1, 2)
+        """
+        if not self._at:
+            raise UserError(
+                "rethreshold needs the result of mine itself, with a model and without a store, "
+                "whose decisions stand."
+            )
+        if not (isinstance(threshold, Real) and THRESHOLDS[0] <= threshold <= 1):
+            raise UserError(f"rethreshold takes a number from {THRESHOLDS[0]} to 1.")
+        return self._at(threshold)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_at": None}
 
 
 @dataclass(frozen=True)
@@ -239,15 +276,16 @@ def embed(
 def mine(
     corpus: "DataFrame | pd.DataFrame | Iterable[str | None]",
     *,
-    text: str | None = None,
+    text: str | Sequence[str] | None = None,
     id: str | None = None,
     against: "DataFrame | pd.DataFrame | Iterable[str | None] | None" = None,
-    against_text: str | None = None,
+    against_text: str | Sequence[str] | None = None,
     against_id: str | None = None,
     min_similarity: float | None = None,
     neighbours: int | None = None,
     search_recall: float | None = None,
     keep_by: str | None = None,
+    keep: Location | Iterable[Any] | None = None,
     store: Location | None = None,
     within: str | Sequence[str] | None = None,
     passages: bool = False,
@@ -271,7 +309,8 @@ def mine(
 
     Args:
         corpus: A DataFrame, or a list of texts.
-        text: Their column, unless it has a usual name such as `text`.
+        text: The columns that must all say the same. By default, all that have a usual name
+            for text. "messages.prompt" is a chat without its answers.
         id: A column of unique ids. By default a row is known by its place, from 0.
         against: Match the corpus only to this second one.
         against_text, against_id: That one's columns.
@@ -279,6 +318,8 @@ def mine(
         neighbours: The most candidates that a text proposes.
         search_recall: The share of exact search's candidates to find.
         keep_by: Keep the row with the highest number or latest date in this column.
+        keep: Ids that are never deleted, or the report's keep.csv. Without `id`, labels of the
+            index.
         store: A folder with what earlier calls kept. The corpus is matched against it, and added.
         within: Only rows that agree in these columns can match.
         passages: Match the sentences inside long texts.
@@ -286,36 +327,79 @@ def mine(
         model, threshold, effort and the rest: As for `score`.
 
     Returns:
-        `groups` has each row with its `representative`, and `pairs` the pairs that were decided.
-        The de-duplicated corpus is the rows of `groups` where `is_representative`.
+        `kept` is the de-duplicated corpus, and `removed` the rest. `groups` has each row with its
+        `representative`, and `pairs` the pairs that were decided.
 
     Example:
         >>> texts = ["Do you ship to Peru?", "Where is my card?", "Do you deliver to Peru?"]
-        >>> paraspark.mine(texts).groups.representative.tolist()
-        [0, 1, 0]
+        >>> paraspark.mine(texts).kept.text.tolist()
+        ['Do you ship to Peru?', 'Where is my card?']
     """
+    is_file = isinstance(keep, str | os.PathLike)
     named = locals() | {"against": None if against is None else "a DataFrame"}
-    asked, work = grouped("mine", named, MineOptions, WorkOptions)
-    frame, second = (
-        as_frame(corpus, "mine"),
-        None if against is None else as_frame(against, "against="),
+    asked, work = grouped(
+        "mine", named | {"keep": keep if is_file else None}, MineOptions, WorkOptions
     )
-    paths = asked.mining.store, asked.scoring.model
+    frame = as_frame(corpus, "mine")
+    second = None if against is None else as_frame(against, "against=")
+    paths = asked.mining.store, asked.scoring.model, asked.mining.keep
     with (
         _engine_for(frame, "mine", work, *paths, also=second) as engine,
         opened(asked, engine) as (asked, held),
     ):
-        given, other = CorpusTable.of(as_table(frame, engine), asked), None
+        given, other = CorpusTable.of(as_table(frame, engine), asked, held), None
         if second is not None:
-            other = CorpusTable.against(as_table(second, engine, "The other DataFrame"), asked)
-        miner = Miner(given, other, asked, held, seed=work.seed)
-        mined, cut = miner.mine(), miner.scorer.threshold
-        metrics = label_metrics(cuts(mined.found, cut, asked), cut, asked) if label else {}
-        pairs, groups = engine.keep_only(mined.pairs, mined.groups)
-        groups = beside(frame, given.table, groups, ["row", *mined.group_columns])
-        return Mined(
-            in_order(frame, engine, pairs, mined.pair_columns), groups, mined.search, metrics
-        )
+            table = as_table(second, engine, "The other DataFrame")
+            other = CorpusTable.against(table, asked, given)
+        if path := asked.mining.keep:
+            ids = read_ids(engine.storage, path, asked.columns.id)
+        else:
+            ids = _ids_to_keep(() if keep is None else keep, _labels(frame, given))  # type: ignore[arg-type]
+        miner = Miner(given, other, asked, held, ids, seed=work.seed)
+        labels = _labels(second, other) if other else _labels(frame, given)
+        return _mined(frame, given, miner, miner.mine(), labels)
+
+
+def _labels(frame: Any, corpus: CorpusTable) -> pd.Index | None:
+    """Of pandas' index, where they stand for ids."""
+    return None if is_spark(frame) or corpus.ids != "row" else frame.index
+
+
+def _ids_to_keep(ids: Iterable[Any], labels: pd.Index | None) -> set[str]:
+    """As the job knows them: as text, and without ids of their own by their places."""
+    if labels is None:
+        return {str(int(i) if isinstance(i, float) and i.is_integer() else i) for i in ids}
+    wanted = list(ids)
+    if unknown := [label for label in wanted if label not in labels]:
+        raise UserError(f"keep= has labels that the index lacks: {listed(map(str, unknown), 5)}.")
+    return set(map(str, labels.isin(wanted).nonzero()[0]))
+
+
+def _mined(
+    frame: Any,
+    given: CorpusTable,
+    miner: Miner[MineOptions],
+    at: Callable[[float | None], Mining],
+    labels: pd.Index | None,
+    threshold: float | None = None,
+) -> Mined[Any]:
+    table, asked, mined = given.table, miner.asked, at(threshold)
+    cut = miner.scorer.threshold if threshold is None else threshold
+    metrics = label_metrics(cuts(mined.found, cut, asked), cut, asked) if asked.mining.label else {}
+    pairs, groups, gone = table.engine.keep_only(mined.pairs, mined.groups, mined.removed)
+    removed = only(frame, table, gone, ADDED)
+    if labels is not None and not is_spark(frame):
+        removed["duplicate_of"] = labels[removed["duplicate_of"].to_numpy()].to_numpy()
+    is_fixed = cut is None or asked.mining.store
+    return Mined(
+        in_order(frame, table.engine, pairs, mined.pair_columns),
+        beside(frame, table, groups, ["row", *mined.group_columns]),
+        mined.search,
+        metrics,
+        without(frame, table, gone),
+        removed,
+        None if is_fixed else partial(_mined, frame, given, miner, at, labels),
+    )
 
 
 def train(

@@ -8,7 +8,7 @@ from builders import reference
 from paraspark.core.options import flag, options_of
 from paraspark.io.spreadsheet import Suggestion
 from paraspark.model.scorer import result_columns
-from paraspark.tasks.mine import job as mine
+from paraspark.tasks.mine import results as mine
 from paraspark.tasks.mine.passages import OFFSETS
 from paraspark.tasks.train.assessment import Assessment
 from tests.support import ROOT

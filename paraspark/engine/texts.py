@@ -13,6 +13,7 @@ from paraspark.engine.base import Engine, Rows
 from paraspark.engine.cache import Step, cached, with_key
 from paraspark.model.encoder.files import EncoderFiles
 from paraspark.model.encoder.runtime import NO_GPU, load_encoder
+from paraspark.model.fields import NEXT
 from paraspark.model.packing import pack, unpack
 from paraspark.model.scorer import Scorer
 from paraspark.model.text.sentences import pieces
@@ -86,7 +87,7 @@ def whole_vectors(engine: Engine, texts: Rows, scorer: Scorer) -> Rows:
     spelling = scorer.reading.encoded or str
 
     def split(batch: pd.DataFrame) -> pd.DataFrame:
-        own = batch["text"].map(spelling).map(pieces)
+        own = [[p for f in t.split(NEXT) for p in pieces(spelling(f))] for t in batch["text"]]
         return with_key(batch).assign(text=own).explode("text").dropna()
 
     def summed(batch: pd.DataFrame) -> pd.DataFrame:

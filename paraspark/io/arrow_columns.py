@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,9 +22,11 @@ from paraspark.io.arrow_files import (
     range_indexes,
     unstorable_part,
 )
-from paraspark.io.columns import ADDED, DERIVED, OWN, USUAL_CHATS, Traits
+from paraspark.io.chats import is_turn, turns_of, users_turns
+from paraspark.io.columns import ADDED, DERIVED, OWN, USUAL_CHATS, Traits, is_content
 from paraspark.io.json_output import plain_values, to_json
-from paraspark.io.nested_values import field_of, first_step, is_turn, turns_of, users_turns
+from paraspark.io.nested_values import field_of, first_step, json_of
+from paraspark.io.records import Layout
 
 PANDAS_INDEX = "__index_level_"
 
@@ -120,11 +122,12 @@ def _fields(kind: pa.DataType, name: str) -> Iterator[tuple[str, bool]]:
 
 
 def with_derived(
-    stored: Mapping[Key, ArrowColumn], needed: Sequence[str], schemas: Mapping[str, pa.Schema]
+    stored: Mapping[Key, ArrowColumn], layout: Layout, schemas: Mapping[str, pa.Schema]
 ) -> list[ArrowColumn]:
-    """Add the fields that are `needed` by dotted name, and the user's turns of each chat."""
+    """Add the fields that are needed by dotted name, the user's turns of each chat, and the JSON
+    of the nested values that may be part of a row's text."""
     every, names = list(stored.values()), [column.name for column in stored.values()]
-    for name in dict.fromkeys(needed):
+    for name in dict.fromkeys(layout.needed):
         if (step := first_step(names, name)) and step[1]:
             key = list(stored)[parent := names.index(step[0])]
             derive = partial(_field, dotted=step[1])
@@ -137,11 +140,14 @@ def with_derived(
                 )
                 column = _column(name, kind, DERIVED, next(lacking, None))
                 every.append(replace(column, parent=parent, derive=derive))
-    chats = [(place, column) for place, column in enumerate(every) if _is_chats(column)]
-    for place, column in chats:
-        every.append(
-            ArrowColumn(turns_of(column.name), pa.string(), Traits(DERIVED), place, _turns)
-        )
+    for place, column in enumerate(every[:]):
+        made: dict[str, Derive] = {}
+        if _is_chats(column):
+            every[place] = replace(column, traits=replace(column.traits, chats=True))
+            made[turns_of(column.name)] = _turns
+        if layout.whole_rows and (made or (column.traits.fields and is_content(column.name))):
+            made[json_of(column.name)] = _as_json
+        every += (ArrowColumn(n, pa.string(), Traits(DERIVED), place, f) for n, f in made.items())
     return every
 
 
@@ -175,6 +181,10 @@ def _is_chats(column: ArrowColumn) -> bool:
 
 def _turns(chats: pa.Array) -> pa.Array:
     return pa.array(map(users_turns, _decoded(chats)), pa.string(), size=len(chats))
+
+
+def _as_json(values: pa.Array) -> pa.Array:
+    return pa.array([v if v is None else to_json(v) for v in _decoded(values)], pa.string())
 
 
 def _decoded(values: pa.Array) -> list[Any]:

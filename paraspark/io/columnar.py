@@ -34,6 +34,7 @@ from paraspark.io.arrow_files import (
     reading,
 )
 from paraspark.io.columns import DERIVED, numbered
+from paraspark.io.records import Layout
 from paraspark.io.sources import Source
 from paraspark.io.staging import Originals, Parts
 from paraspark.io.table import Table
@@ -51,7 +52,7 @@ class ColumnarReader:
     staging: str
     source: Source
 
-    def read(self, needed: Sequence[str]) -> Table:
+    def read(self, layout: Layout) -> Table:
         """Its rows also have `file`."""
         source = self.source
         schemas, sizes = zip(*map(self._describe, source.files), strict=True)
@@ -61,7 +62,7 @@ class ColumnarReader:
         stored = common_columns(filled or by_file)
         if not stored:
             raise UserError(f"{source.name} is empty: it has no columns.")
-        columns = with_derived(stored, needed, filled)
+        columns = with_derived(stored, layout, filled)
         if len(columns) > len(stored) or not self._suits_spark(list(filled.values()), columns):
             return self._staged(list(stored), columns)
         from paraspark.io.spark_sources import read_in_parallel

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from paraspark.core.errors import UserError, listed, pasted, quoted
-from paraspark.io.nested_values import turns_of
+from paraspark.io.chats import turns_of
+from paraspark.io.nested_values import json_of
 from paraspark.io.records import column_key
 
 # A column is the files' own; or added from their folders or pandas' index; or derived from another
@@ -26,6 +27,20 @@ USUAL_TEXTS = (
     *("texto", "frase", "oración", "oracion", "pregunta", "mensaje"),
     *("النص", "نص", "الجملة", "السؤال"),
 )
+# All of these are part of what a row says.
+ROW_TEXTS = (
+    *("system", "subject", "title", "headline", "summary", "instruction", "prompt", "context"),
+    *("asunto", "título", "titulo", "resumen", "instrucción", "instruccion", "contexto"),
+    *("الموضوع", "موضوع", "العنوان", "عنوان", "الملخص", "ملخص", "التعليمات", "تعليمات"),
+    *USUAL_TEXTS,
+    *("description", "descripción", "descripcion", "cuerpo", "contenido", "سؤال"),
+    *("الوصف", "وصف", "الرسالة", "رسالة", "المحتوى", "محتوى"),
+    *("input", "entrada", "المدخل", "المدخلات", "output", "salida", "المخرج", "المخرجات"),
+    *("answer", "response", "completion", "chosen", "rejected", "respuesta"),
+    *("الجواب", "جواب", "الإجابة", "الاجابة", "الرد"),
+)
+# These are too, but can't be reworded.
+ATTACHMENTS = ("image", "images", "image_url", "image_path", "imagen", "الصورة", "audio", "tools")
 OTHER_HEADERS = "; add --no-header if the first row is data, or --header-row N for a later one."
 CHAT_AS_TEXT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from|value)["']\s*:""")
 USUAL_CHATS = ("messages", "conversations", "conversation")
@@ -43,6 +58,7 @@ class Traits:
     fields: Mapping[str, bool] = field(default_factory=dict)
     nested_at: str = ""
     lacking: str | None = None
+    chats: bool = False
 
     def text_fields(self) -> list[str]:
         """Those that a dotted name reaches. Under numbers, pandas saves a whole column."""
@@ -98,7 +114,13 @@ class Header:
 
     def turns_in(self, column: str) -> str | None:
         """The column of the user's turns, if this one holds chats."""
-        name = turns_of(self.names[column])
+        return self._derived(turns_of(self.names[column]))
+
+    def json_in(self, column: str) -> str:
+        """The column that has a nested one's values as JSON, which in a JSON file is itself."""
+        return self._derived(json_of(self.names[column])) or column
+
+    def _derived(self, name: str) -> str | None:
         return next((c for c in self.of_origin(DERIVED) if self.names[c] == name), None)
 
     def as_text(self, column: str, *, option: str) -> str:
@@ -165,7 +187,13 @@ def numbered(names: Iterable[str]) -> dict[str, str]:
     return {f"c{n}": name if name.strip() else f"column_{n}" for n, name in enumerate(names, 1)}
 
 
+def is_content(name: str) -> bool:
+    """Whether a column of this name is usually part of what a row says."""
+    return column_key(name) in map(column_key, (*ROW_TEXTS, *ATTACHMENTS, *USUAL_CHATS))
+
+
 def text_column(header: Header, name: str | None, *, option: str = "--text") -> str:
+    """For what takes a single text. That of a chat is the user's turns."""
     return _as_text(header, _named_or_usual(header, name, option), option)
 
 

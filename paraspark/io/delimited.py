@@ -178,7 +178,8 @@ def read_delimited(path: Path, name: str, layout: Layout, *, tsv: bool = False) 
     spaced = _is_spaced(sample, delimiter) and (delimiter, quoting) != ("\t", NONE)
     with opened() as lines:
         records = records_of(lines, delimiter, quoting, spaced=spaced)
-        yield replace(as_grid(islice(records, 1 if hint else 0, None), layout), quoting=quoting)
+        grid = as_grid(islice(records, 1 if hint else 0, None), layout)
+        yield replace(grid, delimiter=delimiter, quoting=quoting)
 
 
 @contextmanager
@@ -193,7 +194,7 @@ def read_lines(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
         return
     with open_lines(path, name, layout) as lines:
         numbered = enumerate(lines, start=1)
-        records = (Record(n, [line.rstrip("\r\n")]) for n, line in numbered if line.strip())
+        records = (Record(n, [x.rstrip("\r\n")], raw=x) for n, x in numbered if x.strip())
         yield Grid(["text"], records)
 
 

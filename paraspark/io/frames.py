@@ -1,5 +1,6 @@
 """The tables that callers pass, and their results in the same kind of table."""
 
+import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -11,7 +12,9 @@ from pandas.api.types import is_list_like
 
 from paraspark.core.errors import UserError, quoted
 from paraspark.engine.base import Engine, Rows
-from paraspark.io.columns import Header, numbered
+from paraspark.io.chats import is_chat
+from paraspark.io.columns import DERIVED, OWN, Header, Traits, is_content, numbered
+from paraspark.io.nested_values import json_of
 from paraspark.io.table import Table
 
 SOURCE = "The DataFrame"
@@ -82,8 +85,28 @@ def as_table(frame: Any, engine: Engine, source: str = SOURCE) -> Table:
 
         return table_of(frame, engine, source)
     names = header_of(frame).names
-    columns = {"row": np.arange(len(frame))} | {name: _as_arrow(frame, name) for name in names}
-    return Table(source, names, engine, engine.from_arrow(pa.table(columns)), len(frame))
+    columns = {"row": pa.array(np.arange(len(frame)))} | {
+        name: _as_arrow(frame, name) for name in names
+    }
+    traits: dict[str, Traits] = {}
+    for place, (column, name) in enumerate(list(names.items())):
+        if not pa.types.is_list(columns[column].type):
+            continue
+        values = frame.iloc[:, place]
+        first: Any = next((value for value in values if is_list_like(value) and len(value)), [])
+        if (chats := is_chat(json.loads(str(_as_json(first))))) or is_content(name):
+            names[derived := f"c{len(names) + 1}"] = json_of(name)
+            columns[derived] = pa.array(map(_as_json, values), pa.string())
+            traits |= {column: Traits(fields={name: False}, chats=chats), derived: Traits(DERIVED)}
+    rows = engine.from_arrow(pa.table(columns))
+    return Table(source, names, engine, rows, len(frame), traits=traits)
+
+
+def _as_json(value: object) -> str | None:
+    """A list that pandas read from Parquet is an array."""
+    if not is_list_like(value):
+        return None if pd.isna(value) else _as_text(value)
+    return json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
 
 
 def _as_arrow(frame: pd.DataFrame, column: str) -> pa.Array:
@@ -104,6 +127,24 @@ def beside(frame: Any, table: Table, results: Rows, columns: Sequence[str]) -> A
     names = table.output_names(columns)
     rows = table.rows.join(results.select(*dict.fromkeys(["row", *columns])), on="row", how="inner")
     return table.engine.keep(rows).orderBy("row").select(*names).toDF(*names.values())
+
+
+def without(frame: Any, table: Table, rows: Rows) -> Any:
+    """The caller's rows as they are, but for those with one of these `row`s."""
+    if not is_spark(frame):
+        gone = table.engine.collect(table.engine.select(rows, "row"))["row"]
+        return frame[~np.isin(np.arange(len(frame)), gone)]
+    rest = table.rows.join(rows.select("row"), on="row", how="anti").orderBy("row")
+    return rest.select(*table.of_origin(OWN)).toDF(*frame.columns)
+
+
+def only(frame: Any, table: Table, rows: Rows, columns: Sequence[str]) -> Any:
+    """The others, beside these `columns`."""
+    if not is_spark(frame):
+        found = in_order(frame, table.engine, rows, ["row", *columns])
+        return with_columns(frame.iloc[found["row"]], found[list(columns)])
+    names = table.output_names(columns)
+    return table.rows.join(rows, on="row").orderBy("row").select(*names).toDF(*names.values())
 
 
 def in_order(frame: Any, engine: Engine, rows: Rows, columns: Sequence[str]) -> Any:

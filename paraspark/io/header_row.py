@@ -182,9 +182,8 @@ def as_grid(records: Iterable[Record], layout: Layout, *, ragged: bool = False) 
     rows: Iterable[Record] = chain(body, filled)
     if layout.header:
         rows = _without_repeats(rows, names, layout, skipped)
-    return Grid(
-        names, (_fit(record, len(names), allowed) for record in rows), skipped, alternatives
-    )
+    fitted = (_fit(record, len(names), allowed) for record in rows)
+    return Grid(names, fitted, skipped, alternatives, head[start] if layout.header else None)
 
 
 def _from_line(records: Iterable[Record], line: int, skipped: Skipped) -> Iterator[Record]:

@@ -41,14 +41,13 @@ class Input:
             needed += [labels.similar, *map(str.strip, (labels.votes or "").split(","))]
         table = self.read(needed, USUAL_PAIR_NAMES)
         given = PairTable.of(table, columns, labels, headless=self.options.no_header)
-        self.record_texts(table, given.first, given.second)
+        self.record_texts(table.names[given.first], table.names[given.second])
         return given
 
     def read(
-        self, columns: Iterable[str | None], usual: Iterable[str], *, lines: bool = False
+        self, columns: Iterable[str | None], usual: Iterable[str], *, whole_rows: bool = False
     ) -> Table:
-        """These `columns`, or the `usual` names, mark a row as the header. With `lines`, a .txt
-        file is one text a line."""
+        """These `columns`, or the `usual` names, mark a row as the header."""
         source, given, engine = self.source, self.options, self.writer.engine
         needed = tuple(name for name in columns if name and not name.isdigit())
         prefix = "--against-" if self.suffix == "_against" else "--"
@@ -61,11 +60,12 @@ class Input:
             needed=needed,
             header_row=given.header_row,
             quoting=given.quoting,
+            whole_rows=whole_rows,
             encoding_option=f"{prefix}encoding",
             header_row_option=f"{prefix}header-row",
         )
         staging, warn = f"{self.writer.scratch}/input{self.suffix}", engine.progress.warn
-        reader = Reader(engine, staging, layout, given.bad_rows == "reject", lines)
+        reader = Reader(engine, staging, layout, given.bad_rows == "reject")
         with engine.progress.stage("read", source.name):
             if source.skipped:
                 warn(f"Not tables, so not read: {listed(source.skipped, 5)}")
@@ -79,5 +79,5 @@ class Input:
         self.readings[f"reading{self.suffix}"] = reader.remarks.reading(source)
         return table
 
-    def record_texts(self, table: Table, *columns: str) -> None:
-        self.readings[f"reading{self.suffix}"]["text_columns"] = [table.names[c] for c in columns]
+    def record_texts(self, *names: str) -> None:
+        self.readings[f"reading{self.suffix}"]["text_columns"] = list(names)

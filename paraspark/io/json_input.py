@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import islice
 from math import isfinite, isnan
@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from paraspark.core.errors import UserError, quoted
+from paraspark.io.chats import is_chat, turns_of, users_turns
 from paraspark.io.columns import DERIVED, OWN, Traits
 from paraspark.io.json_output import to_json
-from paraspark.io.nested_values import field_of, fields_in, is_chat, turns_of, users_turns
+from paraspark.io.nested_values import field_of, fields_in
 from paraspark.io.records import MAX_LINE_CHARACTERS, Grid, Layout, Record, column_key, open_lines
 
 PIECE_CHARACTERS = 1 << 20
@@ -48,11 +49,15 @@ def _number(literal: str) -> float | Decimal:
 DECODER = json.JSONDecoder(parse_float=_number)
 
 
+def opening_of(path: Path, name: str, layout: Layout) -> str:
+    with open_lines(path, name, layout, piece=PIECE_CHARACTERS) as pieces:
+        return next(pieces, "")
+
+
 @contextmanager
 def open_objects(path: Path, name: str, layout: Layout) -> Iterator[Iterator[Row]]:
-    """Each object with its place in the file. That of a malformed row is empty."""
-    with open_lines(path, name, layout, piece=PIECE_CHARACTERS) as pieces:
-        by_line = not NOT_BY_LINE.match(next(pieces, ""))
+    """Each object with its place and its text in the file. That of a malformed row is empty."""
+    by_line = not NOT_BY_LINE.match(opening_of(path, name, layout))
     with open_lines(path, name, layout, piece=None if by_line else PIECE_CHARACTERS) as text:
         yield _by_line(text) if by_line else _Stream(text, name).rows()
 
@@ -75,7 +80,7 @@ def _as_row(value: Any, line: int, raw: str) -> Row:
             json.dumps(value, ensure_ascii=False, default=str).encode()
         except UnicodeError:
             return Record(line, (), "it holds half of a character's surrogate pair", raw), {}
-    return Record(line, ()), value
+    return Record(line, (), raw=raw), value
 
 
 class _Stream:
@@ -84,7 +89,7 @@ class _Stream:
 
     def __init__(self, pieces: Iterator[str], name: str) -> None:
         self._pieces, self._name = pieces, name
-        self._text, self._place, self._line = "", 0, 1
+        self._text, self._place, self._line, self._gap = "", 0, 1, ""
 
     def rows(self) -> Iterator[Row]:
         while mark := self._peek():
@@ -107,8 +112,11 @@ class _Stream:
 
     def _peek(self) -> str:
         """The next character that is not a space, or "" at the end."""
+        self._gap = ""
         while True:
-            self._advance(SPACE.match(self._text, self._place).end())  # type: ignore[union-attr]
+            space = SPACE.match(self._text, self._place)[0]  # type: ignore[index]
+            self._gap += space
+            self._advance(self._place + len(space))
             if self._place < len(self._text) or not self._extend():
                 return self._text[self._place : self._place + 1]
 
@@ -127,9 +135,9 @@ class _Stream:
                 raise self._broken("a value is too long or too deep") from None
             # A number may go on in the next piece.
             if isinstance(value, dict) or end < len(self._text) - CUT_TOKEN or not self._extend():
-                row = _as_row(value, self._line, self._text[self._place : end])
+                record, row = _as_row(value, self._line, self._text[self._place : end])
                 self._advance(end)
-                return row
+                return record if record.fault else replace(record, raw=self._gap + record.raw), row
 
     def _advance(self, place: int) -> None:
         self._line += self._text.count("\n", self._place, place)
@@ -270,7 +278,9 @@ class JsonColumns:
 
     @property
     def traits(self) -> list[Traits]:
-        traits = [Traits(c.origin, c.fields, c.nested_at, c.lacking) for c in self._columns]
+        traits = [
+            Traits(c.origin, c.fields, c.nested_at, c.lacking, c.holds_chats) for c in self._columns
+        ]
         return traits + [Traits(DERIVED) for _ in self._chats]
 
     @contextmanager

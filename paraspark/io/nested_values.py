@@ -1,18 +1,14 @@
-"""Texts inside nested values: a field with a dotted name, and the user's turns in a chat."""
+"""Fields inside nested values, by their dotted names."""
 
-import unicodedata
 from collections.abc import Collection, Iterator
 from typing import Any
 
-# The keys of a turn's speaker and of its words: OpenAI's, and ShareGPT's.
-TURN_KEYS = (("role", "content"), ("from", "value"))
-USERS = ("user", "human")
 SHOWN_DEPTH = 4
 
 
-def turns_of(column: str) -> str:
-    """The name of the column that is made from a column of chats."""
-    return f"{column} (the user's turns)"
+def json_of(column: str) -> str:
+    """The name of the column that has a nested one's values as JSON."""
+    return f"{column} (as JSON)"
 
 
 def first_step(keys: Collection[str], dotted: str) -> tuple[str, str] | None:
@@ -46,44 +42,3 @@ def fields_in(value: Any, name: str, depth: int = SHOWN_DEPTH) -> Iterator[tuple
         yield from fields_in(value[0], f"{name}[]", depth - 1)
     else:
         yield name, value
-
-
-def is_turn(keys: Collection[str]) -> bool:
-    return any(speaker in keys and words in keys for speaker, words in TURN_KEYS)
-
-
-def is_chat(value: Any) -> bool:
-    """One proper turn is enough: a tool call may have no words."""
-    return any(map(is_turn, _turns(value)))
-
-
-def _turns(chat: Any) -> list[dict[str, Any]]:
-    """Hugging Face turns some lists of objects into an object of lists."""
-    if isinstance(chat, dict) and is_turn(chat) and all(type(v) is list for v in chat.values()):
-        return [dict(zip(chat, turn, strict=True)) for turn in zip(*chat.values(), strict=False)]
-    return [turn for turn in chat if isinstance(turn, dict)] if isinstance(chat, list) else []
-
-
-def users_turns(chat: Any) -> str | None:
-    """One a line. A plain text among chats is the user's."""
-    if isinstance(chat, str):
-        return chat
-    said = []
-    for turn in _turns(chat):
-        for speaker, words in TURN_KEYS:
-            if _role(turn.get(speaker)) in USERS:
-                said += _texts_in(turn.get(words))
-                break
-    return "\n".join(said) if said else None
-
-
-def _role(speaker: Any) -> str:
-    """Converted prompts name their speakers as "USER:" or "### Human"."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(speaker)).casefold()))
-
-
-def _texts_in(words: Any) -> list[str]:
-    """A turn's words are a text, or a list of parts, some of which are pictures or sounds."""
-    parts = words if isinstance(words, list) else [words]
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return [text for text in texts if isinstance(text, str)]

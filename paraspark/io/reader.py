@@ -120,13 +120,12 @@ class Remarks:
 
 @dataclass(frozen=True)
 class Reader:
-    """`staging` is a new folder. With `lines`, a .txt file is one text a line, else a table."""
+    """`staging` is a new folder."""
 
     engine: Engine
     staging: str
     layout: Layout
     reject: bool = False
-    lines: bool = False
     remarks: Remarks = field(default_factory=Remarks)
 
     def read(self, source: Source) -> tuple[Table, Rows]:
@@ -138,12 +137,13 @@ class Reader:
             # By whole paths, as Spark's names for them are sorted.
             source = replace(source, files=sorted(source.files, key=lambda file: file.path))
             columnar = ColumnarReader(self.engine, self.staging, source)
-            table = columnar.read(self.layout.needed)
+            table = columnar.read(self.layout)
         elif source.formats[0] == "json":
             table = self._read_json(source, rejected)
         else:
             table = self._read_sheets(source, rejected)
         table = replace(table.with_partitions(source.partitions()), rejected=rejected.count)
+        table = replace(table, read_from=(source, self.layout))
         return table, rejected.close() if rejected.count else None
 
     def _as_parquet(self, source: Source) -> Source:
@@ -162,7 +162,7 @@ class Reader:
         rows: Parts | None = None
         names: list[str] = []
         unused: set[int] = set()
-        for number, name, grid in self._grids(source, self._parser):
+        for number, name, grid in self._grids(source, partial(parser_of, layout=self.layout)):
             if rows is None and grid.names:
                 names, kinds = grid.names, PLACE | dict.fromkeys(numbered(grid.names), str)
                 rows = Parts(self.engine, f"{self.staging}/rows", schema_of(kinds))
@@ -247,15 +247,6 @@ class Reader:
                 yield number, name, grid
                 self.remarks.read(name, grid)
 
-    def _parser(self, kind: str) -> Parser:
-        if kind == "xlsx":
-            from paraspark.io.workbook import read_workbook  # Slow to import.
-
-            return read_workbook
-        if kind == "txt" and self.lines and not self.layout.delimiter:
-            return read_lines
-        return partial(read_delimited, tsv=kind == "tsv")
-
     def _rejection(self, record: Record, name: str) -> tuple[str, int, str | None, str]:
         raw = record.raw.rstrip("\r\n")
         if not self.reject:
@@ -266,6 +257,16 @@ class Reader:
                 f"Mend the row, or set such rows aside with --bad-rows reject.{other_way}"
             )
         return name, record.line, record.fault, raw
+
+
+def parser_of(kind: str, layout: Layout) -> Parser:
+    if kind == "xlsx":
+        from paraspark.io.workbook import read_workbook  # Slow to import.
+
+        return read_workbook
+    if kind == "txt" and layout.whole_rows and not layout.delimiter:
+        return read_lines
+    return partial(read_delimited, tsv=kind == "tsv")
 
 
 def _ordering(titles: list[str], first: list[str], name: str) -> Callable[[Record], Sequence[Any]]:

@@ -25,7 +25,8 @@ SIGNATURES = {b"PAR1": "parquet", b"ARROW1": "arrow", b"\xff" * 4: "arrow", b"PK
 @dataclass(frozen=True)
 class Layout:
     """What the user said about a file. `expected` holds names that mark a row as the header, and
-    `needed` the columns that the job will ask for."""
+    `needed` the columns that the job will ask for. If it compares `whole_rows`, a .txt file is one
+    text a line, and else a table."""
 
     header: bool = True
     delimiter: str | None = None
@@ -35,6 +36,7 @@ class Layout:
     needed: tuple[str, ...] = ()
     header_row: int | None = None
     quoting: str | None = None
+    whole_rows: bool = False
     encoding_option: str = "--encoding"
     header_row_option: str = "--header-row"
 
@@ -69,14 +71,17 @@ class Grid:
     """A file's column names ("" where there is none), and its rows, each as wide as those.
 
     `skipped` is whole once the rows are read. With `possible_headers`, the file could be read from
-    either of those two rows.
+    either of those two rows. A file of lines, or a workbook, has no `delimiter`.
     """
 
     names: list[str]
     records: Iterator[Record]
     skipped: Skipped = field(default_factory=Skipped)
     possible_headers: tuple[Record, Record] | None = None
+    header: Record | None = None
+    delimiter: str | None = None
     quoting: str | None = None
+    sheet: str | None = None
 
 
 def column_key(name: str) -> str:

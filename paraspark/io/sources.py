@@ -156,11 +156,14 @@ class Source:
         return self.name if file.path == self.path else shown(file.path)
 
     def partitions(self) -> list[Partition]:
-        """From the folders below the one that was named, or below a glob's fixed start."""
+        return partitions_of(self.inner_paths())
+
+    def inner_paths(self) -> list[str]:
+        """Below the folder that was named, or below a glob's fixed start."""
         is_folder = self.files[0].path.startswith(f"{self.path}/")
         root = self.path if is_folder else re.split(r"[*?\[{]", self.path)[0].rpartition("/")[0]
         inside = (f.path.removeprefix(root) if f.path != self.path else "" for f in self.files)
-        return partitions_of(list(inside))
+        return list(inside)
 
 
 def names_a_table(given: str | None) -> bool:

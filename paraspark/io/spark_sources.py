@@ -17,9 +17,11 @@ from paraspark.core.errors import UserError
 from paraspark.core.storage import Storage, literal, reason_of
 from paraspark.engine.base import Engine
 from paraspark.engine.spark.engine import ROW_BITS
-from paraspark.io.columns import Traits, numbered
+from paraspark.io.chats import is_turn
+from paraspark.io.columns import DERIVED, Traits, is_content, numbered
+from paraspark.io.nested_values import json_of
 from paraspark.io.sources import CATALOG, TABLE_PREFIX, Source
-from paraspark.io.table import Table
+from paraspark.io.table import NESTED, Table
 
 
 def read_in_parallel(
@@ -67,7 +69,16 @@ def table_of(frame: DataFrame, engine: Engine, source: str) -> Table:
         *(F.lit(numbers).cast("array<bigint>") for numbers in (list(sizes), starts[:-1]))
     )
     row = offsets[part] + F.col("row").bitwiseAND(2**ROW_BITS - 1)
-    return Table(source, names, engine, kept.withColumn("row", row), starts[-1])
+    rows = kept.withColumn("row", row)
+    traits: dict[str, Traits] = {}
+    for column, name in list(names.items()):
+        kind = rows.schema[column].dataType
+        chats = is_turn(getattr(getattr(kind, "elementType", kind), "names", ()))
+        if chats or (kind.simpleString().startswith(NESTED) and is_content(name)):
+            names[derived := f"c{len(names) + 1}"] = json_of(name)
+            rows = rows.withColumn(derived, F.to_json(column, {"ignoreNullFields": "false"}))
+            traits |= {column: Traits(fields={name: False}, chats=chats), derived: Traits(DERIVED)}
+    return Table(source, names, engine, rows, starts[-1], traits=traits)
 
 
 @contextmanager

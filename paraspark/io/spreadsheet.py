@@ -37,6 +37,11 @@ def as_cell(value: object) -> object:
     return value
 
 
+def guarded(text: str) -> str:
+    """To be read back. A text that starts as if it had been guarded gets an apostrophe too."""
+    return f"'{text}" if GUARD.match(text) else str(as_cell(text))
+
+
 def write_spreadsheet(path: Path, names: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
     """Returns the number of cells that are too long for Excel."""
     overlong = 0
@@ -62,5 +67,4 @@ class Suggestion(NamedTuple):
     id2: str | None
 
     def cells(self) -> list[object]:
-        """A text that starts as if it had been guarded gets an apostrophe too."""
-        return [f"'{v}" if v and GUARD.match(v) else as_cell(v) for v in self]
+        return [value and guarded(value) for value in self]

@@ -7,7 +7,8 @@ import pandas as pd
 
 from paraspark.engine.base import Engine, Rows
 from paraspark.io.columns import ADDED, Header, Traits
-from paraspark.io.sources import Partition
+from paraspark.io.records import Layout
+from paraspark.io.sources import Partition, Source
 from paraspark.io.staging import Originals
 
 NESTED = ("array", "map", "struct")
@@ -25,6 +26,7 @@ class Table(Header):
     count: int
     rejected: int = 0
     originals: Originals | None = None
+    read_from: tuple[Source, Layout] | None = None
 
     def kind_of(self, column: str) -> str:
         return self.engine.types(self.rows)[column]

@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -27,7 +28,8 @@ def read_workbook(path: Path, name: str, layout: Layout) -> Iterator[Grid]:
         except (zipfile.BadZipFile, KeyError, OSError, ParseError, TypeError, ValueError) as error:
             raise UserError(f"{name} can't be opened as an .xlsx workbook: {error}.") from None
         grids = {s.title: as_grid(_records(s, name), layout, ragged=True) for s in book.worksheets}
-        yield grids[_choose_sheet(grids, name, layout)]
+        title = _choose_sheet(grids, name, layout)
+        yield replace(grids[title], sheet=title)
 
 
 def _choose_sheet(grids: dict[str, Grid], name: str, layout: Layout) -> str:

@@ -1,6 +1,7 @@
 """From options to a scorer. All that a model needs is checked before any text is worked on."""
 
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -12,10 +13,14 @@ from paraspark.model.folder import BUILT_IN, DESCRIPTION, ModelFolder
 from paraspark.model.options import ModelOptions
 from paraspark.model.scorer import Scorer
 
-# By format: the module whose `open_model` makes the scorer. Only that one is imported.
+CANDIDATE_SIMILARITY = 0.8
+# At this cosine, the surest outputs of builtin-3's network just reach the cut for deleting.
+NETWORK_SIMILARITY = 0.7
+# By format: the module whose `open_model` makes the scorer, and that one's lowest similarity. No
+# other module is imported.
 FORMATS = {
-    **dict.fromkeys((1, 2, 3), "paraspark.legacy.scorer"),
-    4: "paraspark.model.format4.scorer",
+    **dict.fromkeys((1, 2, 3), ("paraspark.legacy.scorer", CANDIDATE_SIMILARITY)),
+    4: ("paraspark.model.format4.scorer", NETWORK_SIMILARITY),
 }
 
 MODEL_FOLDER = "model"
@@ -29,8 +34,9 @@ def open_scorer(
         return Scorer(encoder=choose_encoder(asked.embedding, progress), mask=asked.reading.mask)
     with located(name, storage or Storage()) as path:
         folder = ModelFolder.read(path, name)
-        module = import_module(FORMATS[folder.description["format_version"]])
-        return module.open_model(folder, asked, progress, mining=mining)
+        module, lowest = FORMATS[folder.description["format_version"]]
+        scorer: Scorer = import_module(module).open_model(folder, asked, progress, mining=mining)
+        return replace(scorer, lowest_similarity=lowest)
 
 
 def located(name: str, storage: Storage) -> AbstractContextManager[Path]:

@@ -18,6 +18,7 @@ from paraspark.model.text.long_pairs import differing_parts
 RESULTS = ("similarity", "probability", "is_paraphrase", "edit", "truncated", "status")
 EXPLANATION = ("reasons", "unmatched1", "unmatched2")
 LAST_RESULTS = ("relation", "decided_by", "request_probability")
+DECIDED = ("probability", "is_paraphrase", *LAST_RESULTS, *EXPLANATION)
 ON_A_COPY = {"probability": 1.0, "is_paraphrase": True, "relation": "same", "decided_by": "rule"}
 ON_A_COPY |= {"reasons": "same_text", "unmatched1": "", "unmatched2": ""}
 # Every other column is a feature, in float32.
@@ -26,6 +27,7 @@ TYPES |= dict.fromkeys(("is_paraphrase", "truncated"), "boolean")
 TYPES |= dict.fromkeys(("edit", "status", "relation", "decided_by", *EXPLANATION), "string")
 TYPES |= {"network_input": "string"}
 PANDAS_TYPES = {"double": "float64", "boolean": "boolean", "string": object, "float": "float32"}
+DUPLICATE_SIMILARITY = 0.9  # Where the cosine alone decides.
 BLOCK_PAIRS = 100  # What is worked out about them stays in the CPU's cache.
 
 Rewrite = Callable[[str], str]
@@ -64,8 +66,8 @@ class Reading:
 class Scorer:
     """A model at work. This one gives the similarity alone, and each format has a subclass.
 
-    `name` is what the user called the model. On an executor, `find` says where a folder of the
-    driver's is.
+    `name` is what the user called the model. Below `lowest_similarity` it hardly ever deletes a
+    row. On an executor, `find` says where a folder of the driver's is.
     """
 
     encoder: EncoderFiles
@@ -73,6 +75,7 @@ class Scorer:
     name: str = ""
     effort: str = FAST
     mask: bool = False
+    lowest_similarity: float = DUPLICATE_SIMILARITY
     threads: int = field(default_factory=usable_cores)
     find: Callable[[Path], Path] = Path
 

@@ -16,9 +16,9 @@ from paraspark.report.page import (
     Listing,
     Section,
     confusion_listing,
-    marked_pair,
     metrics_listing,
 )
+from paraspark.report.passages import marked_pair
 from paraspark.tasks.job import Facts, Outcome
 
 SETTING = ("embedding", "weighting")

@@ -28,7 +28,7 @@ function change(next) {
 }
 
 function showText(target, { pieces, arabic }) {
-  target.dir = arabic ? "rtl" : "auto";
+  target.dir = arabic ? "rtl" : "ltr";
   target.lang = arabic ? "ar" : "";
   const mark = (piece) => Object.assign(document.createElement("mark"), { textContent: piece });
   target.replaceChildren(...pieces.map(([piece, differs]) => (differs ? mark(piece) : piece)));

@@ -1,9 +1,6 @@
 """`label.html`, and the report of the job that writes it."""
 
-import base64
-import hashlib
 from collections.abc import Sequence
-from pathlib import Path
 
 import jinja2
 import numpy as np
@@ -11,7 +8,8 @@ import numpy as np
 from paraspark.core.digests import digest_of_value
 from paraspark.io.spreadsheet import DOUBT, RANDOM, Suggestion
 from paraspark.report import plots
-from paraspark.report.page import Section, marked
+from paraspark.report.page import Section, own_file, script
+from paraspark.report.passages import marked
 
 BINS = 20
 
@@ -30,15 +28,9 @@ def page(suggestions: Sequence[Suggestion], command: str) -> str:
         for suggestion in suggestions
     ]
     data = {"id": digest_of_value(suggestions)[:24], "columns": Suggestion._fields, "pairs": pairs}
-    source, script = (
-        (Path(__file__).parent / name).read_text(encoding="utf-8")
-        for name in ("label.html", "label.js")
-    )
-    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
-        source
-    )
-    return template.render(data=data, command=command, script=script, allowed=allowed)
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    template = environment.from_string(own_file("label.html"))
+    return template.render(data=data, command=command, **script("label.js"))
 
 
 def summary(suggestions: Sequence[Suggestion], pool: int, open_pairs: int) -> list[str]:

@@ -1,33 +1,32 @@
 """The sections of a report on a mined corpus."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
+from paraspark.core.digests import digest_of_value
+from paraspark.io.spreadsheet import guarded
+from paraspark.io.subsets import Subsets
 from paraspark.report import plots
-from paraspark.report.page import (
-    SHOWN_CHARACTERS,
-    Figure,
-    Listing,
-    Remark,
-    Section,
-    marked_pair,
-    passage,
-)
+from paraspark.report.page import Figure, Listing, Remark, Section
+from paraspark.report.passages import SHOWN_CHARACTERS, Passage, marked_pair, passage
 
 STEPS = 100
 SHOWN_PAIRS = 20
+SHOWN_DELETIONS = 2_000
 VERDICTS = {True: "Paraphrase", False: "No paraphrase", None: "Not judged"}
 SIZES = {"2": 2, "3": 3, "4": 4, "5–9": 5, "10–99": 10, "100–999": 100, "1,000+": 1000}
 
 
 class Deletions(TypedDict):
     """Of the `deleted` rows, `labelled` have a label, as their representative has. Of those,
-    `crossing` have another label than it."""
+    `crossing` have another label than it. This run deletes the `spared`, and keeps the `added`."""
 
     cut: float
     deleted: int
+    spared: int
+    added: int
     labelled: int
     crossing: int
     crossing_share: float | None
@@ -50,11 +49,14 @@ def _named(deletions: Deletions, option: str) -> dict[str, Any]:
 
 
 class Settings(NamedTuple):
-    """Without a model's `threshold`, the `lowest` similarity decides."""
+    """Without a model's `threshold`, the `lowest` similarity decides. `ids` is the name of their
+    column, and `keep` has those that `--keep` names."""
 
     threshold: float | None
     lowest: float
     label: str | None
+    ids: str | None
+    keep: Collection[str]
 
 
 class Group(NamedTuple):
@@ -77,21 +79,62 @@ class Example(NamedTuple):
     decided_by: str | None = None
 
 
+class Row(NamedTuple):
+    """Only the input's own rows have a `place` in their `file`, and `others`: its other columns."""
+
+    id: str
+    text: Passage
+    place: int | None = None
+    file: str | None = None
+    others: Mapping[str, str] | None = None
+
+
+class Deletion(NamedTuple):
+    gone: Row
+    kept: Row
+    score: float
+
+    @property
+    def cell(self) -> str:
+        """Its id, for a spreadsheet."""
+        return guarded(self.gone.id)
+
+
+class Deleted(NamedTuple):
+    """The table in which rows are ticked. `kept` has the cells that keep.csv starts with."""
+
+    rows: Sequence[Deletion]
+    measure: str
+    unit: str
+    kept: Sequence[str]
+
+    @property
+    def digest(self) -> str:
+        return digest_of_value([[each.gone.id, each.gone.text.pieces] for each in self.rows])[:24]
+
+
+class Files(NamedTuple):
+    kept: str
+    removed: str
+
+
 class Review(NamedTuple):
     """`steps` counts pairs by `is_paraphrase` and by `step`, their similarity in hundredths.
-    `by_size` counts groups. The examples are the `first` deletions, the `weakest` merges and the
+    `by_size` counts groups. Of the `deleted`, the `weakest` are shown. The examples are the
     `nearest` misses, and deletions that are `crossing` a label."""
 
     steps: Sequence[Any]
     by_size: Mapping[int, int]
-    first: Sequence[Example]
-    weakest: Sequence[Example]
+    deleted: int
+    weakest: Sequence[Deletion]
     nearest: Sequence[Example]
     largest: Sequence[Group]
     crossing: Sequence[Example]
 
 
-def summary(facts: Mapping[str, Any], metrics: Mapping[str, Any]) -> list[str]:
+def summary(
+    facts: Mapping[str, Any], metrics: Mapping[str, Any], names: Sequence[str]
+) -> list[str]:
     """The last line is about the search."""
     rows, mined = facts["rows"]["in"], facts["mined"]
     repeated = "a text of the other corpus" if "against" in facts else "another row"
@@ -106,6 +149,8 @@ def summary(facts: Mapping[str, Any], metrics: Mapping[str, Any]) -> list[str]:
             f" {model['name']} decided, at --effort {model['effort']} and --threshold "
             f"{model['threshold']:.3g}."
         )
+    if names[1:]:
+        lines.append(f"Rows count as duplicates only if they agree in all of: {', '.join(names)}.")
     if store := facts.get("store"):
         lines.append(
             f"{store['added']:,} rows are new to the store, which now has {store['rows']:,}, with "
@@ -140,16 +185,12 @@ def _search(search: Mapping[str, Any]) -> str:
 
 
 def sections(
-    lines: Sequence[str], review: Review, cuts: Sequence[Cut], asked: Settings
+    lines: Sequence[str], review: Review, cuts: Sequence[Cut], asked: Settings, files: Subsets
 ) -> list[Section]:
     """`lines` are the `summary`."""
-    how = "Nothing is deleted yet: keep the rows of groups/ in which is_representative is true."
-    first = [_listing(review.first, "Deleted", "The first rows to go")] if review.first else []
-    found = [Section("What will be deleted", [*lines[:-1], how, *first])]
+    found = [Section("What will be deleted", [*lines[:-1], Files(files.kept, files.removed)])]
     if review.weakest:
-        advice = "If these are duplicates, so are most of the others. If not, raise "
-        advice += "--min-similarity." if asked.threshold is None else "--threshold."
-        found.append(Section("The weakest merges", [advice, _listing(review.weakest, "Deleted")]))
+        found.append(_deletions(review, asked, files.unit))
     if review.crossing:
         title = f"Deletions with another {asked.label}"
         caption = f"Up to {SHOWN_PAIRS}, the surest first. Either the model or a label is wrong."
@@ -167,6 +208,25 @@ def sections(
     )
     figures = [_similarities(review.steps, asked.lowest)] if review.steps else []
     return [*found, _thresholds(cuts, asked), Section("The search", [lines[-1], caution, *figures])]
+
+
+def _deletions(review: Review, asked: Settings, unit: str) -> Section:
+    option = "--min-similarity" if asked.threshold is None else "--threshold"
+    shown = f"These are the {len(review.weakest):,} least sure of {review.deleted:,} deletions"
+    ids = (
+        f"a row's value in the column {asked.ids}"
+        if asked.ids
+        else "a row's place among the rows of data, counted from 0"
+    )
+    where = "a spreadsheet shows it" if unit == "row" else "it starts in the file"
+    advice = (
+        f"{shown if len(review.weakest) < review.deleted else 'Every deletion is here'}, with the "
+        f"weakest merges first. Tick a row to keep it, or raise {option} if many are wrong. "
+        f"An id is {ids}. Under it stands the {unit} in which {where}."
+    )
+    measure = "Similarity" if asked.threshold is None else "Probability"
+    kept = sorted(map(guarded, asked.keep))
+    return Section("Review the deletions", [advice, Deleted(review.weakest, measure, unit, kept)])
 
 
 def _listing(examples: Sequence[Example], second: str, caption: str = "") -> Listing:
@@ -232,11 +292,14 @@ def _thresholds(cuts: Sequence[Cut], asked: Settings) -> Section:
     deleted = {"Rows deleted": (steps, [cut.own["deleted"] for cut in cuts])}
     blocks: list[str | Listing | Figure] = [
         "An estimate from this run's pairs. A run with another cut may search for others too, "
-        "so run again with the one that you choose.",
+        "so run again with the one that you choose. Rows move both ways: one that a stricter cut "
+        "brings back can take others under it that are kept now.",
         plots.steps(deleted, f"Rows deleted against {option}", x=option, y="Rows", mark=own),
     ]
-    headers = [option, "Rows deleted"]
-    rows: list[list[Any]] = [[cut.own["cut"], cut.own["deleted"]] for cut in cuts]
+    headers = [option, "Rows deleted", "Deleted now, kept then", "Kept now, deleted then"]
+    rows: list[list[Any]] = [
+        [at["cut"], at["deleted"], at["spared"], at["added"]] for at, _ in cuts
+    ]
     if label := asked.label:
         shares = {
             "Model" if threshold is not None else "Cosine": (

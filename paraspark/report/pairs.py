@@ -19,9 +19,9 @@ from paraspark.report.page import (
     Listing,
     Section,
     confusion_listing,
-    marked_pair,
     metrics_listing,
 )
+from paraspark.report.passages import marked_pair
 
 STEPS = 100
 CLASSES = {True: "Labelled yes", False: "Labelled no", None: "Pairs without a label"}

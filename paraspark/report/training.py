@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from paraspark.report import plots
-from paraspark.report.page import Listing, Section, marked_pair
+from paraspark.report.page import Listing, Section
+from paraspark.report.passages import marked_pair
 
 WORTH_A_DOUBLING = 0.01  # In MCC or AUC.
 FEW_OF_A_CLASS = 50

@@ -59,4 +59,4 @@ def model_paths(job: TableJob) -> list[str]:
     values = values_of(job)
     named = values.get("model"), None if (start := values.get("start_from")) == NO_START else start
     model = [name for name in named if name and name not in BUILT_IN]
-    return [*values.get("vectors", ()), *model]
+    return [*values.get("vectors", ()), *model, *filter(None, [values.get("keep")])]

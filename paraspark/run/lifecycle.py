@@ -45,7 +45,7 @@ def execute(job: TableJob, *, on_spark: bool) -> None:
         when = "" if job.needs_spark else " when spark-submit starts it"
         raise UserError(f"{job.name} always runs on Spark{when}, so it takes no --engine local.")
     progress = Progress()
-    job = _with_output(with_input(job.with_defaults()))
+    job = _with_output(with_input(job))
     if job.engine == "local":
         return _attempt(job, progress, on_spark=False)
     if not (on_spark or job.engine or job.needs_spark):

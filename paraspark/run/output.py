@@ -19,7 +19,8 @@ from paraspark.io.sources import DELTA_LOG
 RUN_FILE = "run.json"
 JOURNAL = "files-"
 # Spark's one file for each partition is published under the name that the local engine gives it.
-SPARKS_PART = re.compile(r"(/part-\d+)-[0-9a-f-]{36}-c000\.(?:\w+\.)?parquet$")
+# What is kept or removed of an input has that input's own names.
+SPARKS_PART = re.compile(r"^((?!kept/|removed/).*/part-\d+)-[0-9a-f-]{36}-c000\.(?:\w+\.)?parquet$")
 
 
 class OutputFolder:

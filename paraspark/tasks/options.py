@@ -1,7 +1,7 @@
 """The options that every job takes, and score's."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from paraspark.core.errors import UserError
 from paraspark.core.options import option
@@ -48,10 +48,6 @@ class TableJob:
     def resolved(self) -> dict[str, Any]:
         """What its defaults come to in this release, such as its model."""
         return {}
-
-    def with_defaults(self) -> Self:
-        """As `run.json` records it."""
-        return self
 
 
 Job = TypeVar("Job", bound=TableJob)

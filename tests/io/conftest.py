@@ -17,7 +17,7 @@ def read(engine, tmp_path):
             (tmp_path / "in.csv").write_text(given)
             given = tmp_path / "in.csv"
         staging = f"file:{tmp_path}/staging [{next(numbers)}]"
-        reader = Reader(engine, staging, Layout(**layout), reject, lines=True)
+        reader = Reader(engine, staging, Layout(**layout, whole_rows=True), reject)
         table, rejected = reader.read(find_source(engine.storage, str(given), named_format))
         return (table, rejected) if reject else table
 

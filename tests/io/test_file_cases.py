@@ -13,7 +13,6 @@ from tests.support import ROOT, record, table
 pytestmark = pytest.mark.usefixtures("encoder")
 CASES = ROOT / "tests/cases"
 PAIR = {"text1": ["How do I reset my password?"], "text2": ["How can I reset my password?"]}
-TURNS = "messages (the user's turns)"
 
 
 @pytest.fixture
@@ -32,8 +31,8 @@ def quick(job, tmp_path):
         ("one-column.csv", [], "text", 3),
         ("array.json", [], "text", 4),
         ("nested-text.jsonl", ["--text=doc.text"], "doc.text", 4),
-        ("chat-messages.jsonl", [], TURNS, 4),
-        ("chat-with-id.jsonl", ["--text=messages", "--id=id"], TURNS, 4),
+        ("chat-messages.jsonl", [], "messages", 4),
+        ("chat-with-id.jsonl", ["--text=messages", "--id=id"], "messages", 4),
         ("stray-quotes.csv", ["--quoting=none"], "text", 5),
     ],
 )
@@ -42,7 +41,7 @@ def test_every_row_is_mined_and_stays(quick, tmp_path, name, options, column, co
     assert record(tmp_path / "out")["reading"]["text_columns"] == [column]
     groups = table(tmp_path / "out", "groups")
     assert list(groups.is_representative) == [True] * count
-    assert not {"doc.text", TURNS} & set(groups.columns)
+    assert not [name for name in groups if name == "doc.text" or "(" in name]
 
 
 def test_lines_that_quotes_join_are_warned_of(quick, tmp_path):

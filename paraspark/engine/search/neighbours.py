@@ -188,7 +188,8 @@ class Search:
         count = self.limits.count
         limits = replace(self.limits, count=count + 1)
         best = _ranked(self.engine.nearest(self.queries.rows, self.members.rows, plan, limits))
-        found = Neighbours(best[best["rank"] <= count], int((best["rank"] == count + 1).sum()))
+        within = best[best["rank"] <= count].reset_index(drop=True)
+        found = Neighbours(within, int((best["rank"] == count + 1).sum()))
         if isinstance(plan, ClusterPlan):
             return replace(found, clusters=len(plan.shards.centres), probes=plan.probes)
         return found

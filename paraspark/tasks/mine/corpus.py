@@ -8,26 +8,40 @@ import numpy as np
 import pandas as pd
 import xxhash
 
-from paraspark.core.errors import UserError
+from paraspark.core.errors import UserError, listed
 from paraspark.core.options import with_values
 from paraspark.core.progress import note
+from paraspark.core.storage import shown
 from paraspark.engine.base import Engine, Rows
 from paraspark.engine.cache import key_of
 from paraspark.engine.pairs import ROW
-from paraspark.io.columns import USUAL_TEXTS, text_column
 from paraspark.io.inputs import Input
 from paraspark.io.records import column_key
+from paraspark.io.row_text import (
+    CHAT,
+    PROMPT,
+    USUAL_NAMES,
+    TextColumn,
+    has_columns,
+    named_columns,
+    names_in,
+    shown_names,
+    single_column,
+    usual_columns,
+)
 from paraspark.io.table import Table
-from paraspark.io.values import Derived, comparable, id_column, merit_in
+from paraspark.io.values import Derived, comparable, derived_rows, id_column, merit_in
+from paraspark.model.fields import BREAK, NEXT, has_unread, joined, outline, readable, texts_of
 from paraspark.model.scorer import Scorer
-from paraspark.model.text.status import MAX_CHARACTERS, OK, status_of
+from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG
 from paraspark.tasks.mine.options import MineOptions, MiningOptions
+from paraspark.tasks.mine.store import Store
 
 MAX_ROWS = 50_000_000
 NO_LABEL = 0
 SPARKS_SEED = 42
 NUMBERED = {"number": "bigint", "written": "string", "rank": "double", "keys": "array<string>"}
-NUMBERED |= {"scope": "bigint", "label": "bigint"}
+NUMBERED |= {"scope": "bigint", "label": "bigint", "too_long": "boolean"}
 
 
 def hash_of(*texts: str) -> int:
@@ -40,60 +54,80 @@ def hash_of(*texts: str) -> int:
 
 @dataclass(frozen=True)
 class CorpusTable:
-    """`column` has the texts, and `ids` the ids."""
+    """`columns` have the texts, and `ids` the ids. If it is `flat`, a row's fields are one text."""
 
     table: Table
-    column: str
+    columns: Sequence[TextColumn]
     ids: str
     merit: Derived | None
     keys: Sequence[Derived]
     label: Derived | None
+    flat: bool = False
 
     @classmethod
-    def of(cls, table: Table, asked: MineOptions) -> "CorpusTable":
+    def of(cls, table: Table, asked: MineOptions, store: Store | None = None) -> "CorpusTable":
         _check_size(table)
-        columns = asked.columns
-        text = text_column(table, columns.text)
-        note(f'{table.count:,} texts in "{table.names[text]}"')
-        merit = merit_in(table, columns.keep_by, option="--keep-by") if columns.keep_by else None
-        return cls(table, text, id_column(table, columns.id), merit, *_marks(table, asked.mining))
+        given, mining = asked.columns, asked.mining
+        others = filter(None, [given.id, given.keep_by, mining.label, *mining.keys])
+        taken = [column for name in others if (column := table.find([name]))]
+        columns = _text_columns(table, given.text, taken, store)
+        note(f"{table.count:,} texts in {shown_names(columns)}")
+        merit = merit_in(table, given.keep_by, option="--keep-by") if given.keep_by else None
+        return cls(table, columns, id_column(table, given.id), merit, *_marks(table, mining))
 
     @classmethod
-    def against(cls, table: Table, asked: MineOptions) -> "CorpusTable":
+    def against(cls, table: Table, asked: MineOptions, given: "CorpusTable") -> "CorpusTable":
         """Unless told otherwise, it uses the names of the input's text and id, where it has
         them."""
         _check_size(table)
-
-        def if_present(name: str | None) -> str | None:
-            return name if name and table.find([name]) else None
-
-        text_name = asked.other.against_text or if_present(asked.columns.text)
-        id_name = asked.other.against_id or if_present(asked.columns.id)
-        text = text_column(table, text_name, option="--against-text")
-        note(f'against {table.count:,} texts in "{table.names[text]}", known by {id_name or "row"}')
+        option, own_id = "--against-text", asked.columns.id
+        if names := asked.other.against_text or (has_columns(table, given.names) and given.names):
+            columns = named_columns(table, names, option)
+        else:
+            columns = usual_columns(table, option)
+        id_name = asked.other.against_id or (own_id if own_id and table.find([own_id]) else None)
+        known_by = id_name or "row"
+        note(f"against {table.count:,} texts in {shown_names(columns)}, known by {known_by}")
         ids = id_column(table, id_name, option="--against-id")
-        return cls(table, text, ids, None, *_marks(table, asked.mining))
+        return cls(table, columns, ids, None, *_marks(table, asked.mining))
 
-    def numbered(self, start: int = 0) -> Rows:
-        """`row`, its `number` from `start`, the text as it was `written`, and its `rank`. Also its
-        `keys`, and hashes of those and of its label as `scope` and `label`."""
-        text, merit, keys, label = self.column, self.merit, self.keys, self.label
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.columns]
+
+    @property
+    def shape(self) -> list[bool]:
+        """Rows of two corpora can be compared field by field if this is the same."""
+        return [each.kind in (CHAT, PROMPT) for each in self.columns]
+
+    def numbered(self, start: int = 0, longest: int = MAX_CHARACTERS) -> Rows:
+        """`row`, its `number` from `start`, its fields as they were `written`, whether one is
+        `too_long` to read, and its `rank`. Also its `keys`. Rows can match only within a `scope`,
+        which is a hash, as `label` is."""
+        columns, merit, keys, label = self.columns, self.merit, self.keys, self.label
+        flat = self.flat
+
+        def written(*cells: str | None) -> str:
+            fields = [f for own, cell in zip(columns, cells, strict=True) for f in own.fields(cell)]
+            return joined([readable(BREAK.join(fields))] if flat else fields, longest)
 
         def read(batch: pd.DataFrame) -> pd.DataFrame:
-            values = list(zip(*(key.read(batch) for key in keys), strict=True))
+            values = list(zip(*(key.read(batch) for key in keys), strict=True)) or [()] * len(batch)
+            texts = list(map(written, *(batch[each.column] for each in columns)))
+            scopes = ((*own, *outline(text)) for own, text in zip(values, texts, strict=True))
+            labels = [hash_of(v) if v else NO_LABEL for v in label.read(batch)] if label else None
             return batch.assign(
                 number=batch["row"] + start,
-                written=batch[text],
+                written=texts,
+                too_long=list(map(has_unread, texts)),
                 rank=(-merit.read(batch).astype(float)).fillna(np.inf) if merit else 0.0,
-                keys=values or [()] * len(batch),
-                scope=[hash_of(*own) for own in values] or 0,
-                label=[hash_of(v) if v else NO_LABEL for v in label.read(batch)]
-                if label
-                else NO_LABEL,
+                keys=values,
+                scope=[hash_of(*own) if own else 0 for own in scopes],
+                label=labels or NO_LABEL,
             )
 
         used = (column for each in (merit, label, *keys) if each for column in each.columns)
-        rows = self.table.texts(*dict.fromkeys([text, *used]))
+        rows = self.table.texts(*dict.fromkeys([*(each.column for each in columns), *used]))
         return self.table.engine.map(rows, read, ROW | NUMBERED)
 
     def known(self, corpus: "Corpus") -> Rows:
@@ -102,25 +136,61 @@ class CorpusTable:
         ids = engine.select(self.table.rows, "row", id=self.ids)
         return engine.select(engine.join(corpus.texts, ids, "row"), "number", "id", "written")
 
+    def ids_as_text(self) -> Rows:
+        """`row` and `id`, as a store and `--keep` know it."""
+        table, engine = self.table, self.table.engine
+        ids = engine.select(table.rows, "row", id=self.ids)
+        if self.ids == "row":
+            return engine.cast(ids, id="string")
+        if table.kind_of(self.ids) != "binary":
+            return derived_rows(table, {"id": comparable(table, self.ids)}, {"id": "string"})
+        return engine.assign(
+            ids, lambda b: b.assign(id=b["id"].map(bytes.hex).str.upper()), id="string"
+        )
 
-def read_corpus(given: Input, asked: MineOptions) -> CorpusTable:
+
+def _text_columns(
+    table: Table, given: str | None, taken: Sequence[str], store: Store | None
+) -> list[TextColumn]:
+    """A store's columns may come under other names, but never in the place of others."""
+    stored = store.manifest.columns if store else ()
+    if store and store.manifest.generation and not stored:  # Before format 3 there was only one.
+        return [single_column(table, given, "--text")]
+    is_there = bool(stored) and has_columns(table, stored)
+    if names := given or (is_there and stored):
+        columns = named_columns(table, names, "--text")
+    else:
+        columns = usual_columns(table, "--text", taken)
+    if not (store and stored and table.count):
+        return columns
+    own = named_columns(table, stored, "--text") if is_there else columns
+    if len(columns) != len(stored) or set(own) != set(columns):
+        raise UserError(
+            f"The store {shown(store.path)} compares {listed(stored)}, and {table.source} would be "
+            f"compared by {shown_names(columns)}. Name the same columns with --text, or start "
+            "another store."
+        )
+    return own
+
+
+def read_corpus(given: Input, asked: MineOptions, store: Store | None = None) -> CorpusTable:
     columns, mining = asked.columns, asked.mining
-    needed = columns.text or "text", columns.id, columns.keep_by, mining.label, *mining.keys
-    corpus = CorpusTable.of(given.read(needed, USUAL_TEXTS, lines=True), asked)
-    given.record_texts(corpus.table, corpus.column)
+    needed = *names_in(columns.text), columns.id, columns.keep_by, mining.label, *mining.keys
+    corpus = CorpusTable.of(given.read(needed, USUAL_NAMES, whole_rows=True), asked, store)
+    given.record_texts(*corpus.names)
     return corpus
 
 
-def read_against(given: Input, asked: MineOptions) -> CorpusTable:
+def read_against(given: Input, asked: MineOptions, first: CorpusTable) -> CorpusTable:
     columns, other, mining = asked.columns, asked.other, asked.mining
     if (encoding := given.options.encoding) and not other.against_encoding:
         note(f"{given.source.name} is read as {encoding} too. If it differs: --against-encoding.")
     own = {"encoding": other.against_encoding or encoding, "header_row": other.against_header_row}
     given = replace(given, options=with_values(given.options, own))
-    needed = other.against_text or columns.text or "text", other.against_id or columns.id
-    table = given.read([*needed, mining.label, *mining.keys], USUAL_TEXTS, lines=True)
-    corpus = CorpusTable.against(table, asked)
-    given.record_texts(table, corpus.column)
+    needed = *names_in(other.against_text or columns.text), other.against_id or columns.id
+    table = given.read([*needed, mining.label, *mining.keys], USUAL_NAMES, whole_rows=True)
+    corpus = CorpusTable.against(table, asked, first)
+    given.record_texts(*corpus.names)
     return corpus
 
 
@@ -149,22 +219,23 @@ class Corpus:
     rows: pd.DataFrame
 
     @classmethod
-    def of(
-        cls, engine: Engine, rows: Rows, scorer: Scorer | None, longest: int = MAX_CHARACTERS
-    ) -> "Corpus":
-        """From rows with a `number`, `rank`, `scope` and `written` text. Without a `scorer`, only
-        equal texts are copies."""
+    def of(cls, engine: Engine, rows: Rows, scorer: Scorer | None) -> "Corpus":
+        """From rows with a `number`, `rank`, `scope` and `written` text.
+        Without a `scorer`, only equal texts are copies."""
         rewrite, identity = (scorer.rewrite, scorer.reading.identity) if scorer else (None, None)
 
         def folded(batch: pd.DataFrame) -> pd.DataFrame:
-            batch = batch.assign(
-                status=[status_of(text, longest=longest) for text in batch["written"]]
-            )
-            usable = batch[batch["status"] == OK]
-            texts = usable["written"].map(cache(rewrite or str))
-            scoped = map("{} {}".format, usable["scope"], texts.map(cache(identity or str)))
+            fields = batch["written"].map(texts_of)
+            is_usable = fields.map(bool) | batch["written"].map(has_unread)
+            clean, fold = cache(rewrite or str), cache(identity or str)
+            # What is too long to read can still have copies.
+            cleaned = [list(map(clean, own or [TOO_LONG])) for own in fields[is_usable]]
+            usable = batch[is_usable].assign(text=list(map(NEXT.join, cleaned)))
+            folds = (NEXT.join(map(fold, own)) for own in cleaned)
+            scoped = map("{} {}".format, usable["scope"], folds)
             keys = pd.Series(map(key_of, scoped), usable.index, dtype=object)
-            return batch.assign(written=usable["written"], text=texts, key=keys)
+            batch = batch.assign(status=np.where(is_usable, OK, EMPTY), key=keys)
+            return batch.assign(written=usable["written"], text=usable["text"])
 
         texts = engine.keep(
             engine.assign(rows, folded, status="string", text="string", key="binary")

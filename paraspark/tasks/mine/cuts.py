@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from paraspark.report.mining import Cut, Deletions
 from paraspark.tasks.mine.corpus import NO_LABEL
 from paraspark.tasks.mine.grouping import Findings, representatives
@@ -50,11 +52,18 @@ def _deletions(found: Findings, by: str, cut: float) -> Deletions:
     links = found.links[["stronger", "weaker"]][found.links[by].to_numpy() >= cut]
     numbers = found.placed["number"].to_numpy()
     leaders = representatives(len(found.labels), links)[found.placed["node"]]
-    gone = leaders != numbers
+    gone = (leaders != numbers) & ~np.isin(numbers, found.kept)
+    goes_now = found.placed["leader"].to_numpy() != numbers
     own, theirs = found.labels[numbers[gone]], found.labels[leaders[gone]]
     both = (own != NO_LABEL) & (theirs != NO_LABEL)
     labelled, crossing = int(both.sum()), int((both & (own != theirs)).sum())
     share = crossing / labelled if labelled else None
     return Deletions(
-        cut=cut, deleted=int(gone.sum()), labelled=labelled, crossing=crossing, crossing_share=share
+        cut=cut,
+        deleted=int(gone.sum()),
+        spared=int((goes_now & ~gone).sum()),
+        added=int((gone & ~goes_now).sum()),
+        labelled=labelled,
+        crossing=crossing,
+        crossing_share=share,
     )

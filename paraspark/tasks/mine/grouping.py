@@ -1,6 +1,6 @@
 """Groups without chains: every text was matched with its representative directly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +9,12 @@ import pandas as pd
 from paraspark.engine.base import Rows
 from paraspark.engine.search.centres import Index, Integers
 from paraspark.tasks.mine.corpus import Corpus
-from paraspark.tasks.mine.matching import ENDS, IN_TURN, Matcher, Nodes
+from paraspark.tasks.mine.matching import ENDS, IN_TURN, Matcher, Nodes, at_threshold
 
 NOBODY = -1  # The weaker and the stronger end of a pair of copies.
 PAIRED = ["number1", "number2", "similarity", "probability", "is_match", "score", "pair"]
 PAIRED += ["weaker", "stronger", "first_is_weaker"]
-PLACED = ["row", "number", "node", "leader", "truncated", "similarity", "probability"]
+PLACED = ["row", "number", "first", "node", "leader", "truncated", "similarity", "probability"]
 BLOCK_LINKS = 100_000
 
 
@@ -28,7 +28,8 @@ class Findings:
     `group_size` for each input row that could be read; it shares the fate of its `node`.
 
     `first` and `second` have `number`, `id` and `written` for the two sides of the pairs.
-    Representatives are among the `second`. `labels` has a hash for each number.
+    Representatives are among the `second`. `labels` has a hash for each number. `--keep` names the
+    numbers that are `kept`.
     """
 
     pairs: pd.DataFrame
@@ -39,6 +40,11 @@ class Findings:
     second: Rows
     labels: Integers
     sentences: Rows = None
+    kept: Sequence[int] = ()
+
+
+# The findings at a threshold, or at the model's own. It encodes and decides nothing.
+Policy = Callable[[float | None], Findings]
 
 
 def representatives(count: int, matches: pd.DataFrame) -> Integers:
@@ -97,8 +103,8 @@ def group(
     count: int,
     stored: Nodes | None = None,
     index: Index | None = None,
-) -> tuple[pd.DataFrame, pd.DataFrame, Nodes]:
-    """A corpus against itself: the decided pairs, its readable rows with PLACED, and its nodes.
+) -> tuple[pd.DataFrame, Nodes]:
+    """A corpus against itself: the decided pairs, and its nodes.
 
     Numbers are below `count`. The `stored` are stronger than any text of the corpus, and are never
     merged."""
@@ -111,13 +117,18 @@ def group(
         about = pd.concat([own.about, met.about.assign(rank=-np.inf)])
         nodes, pairs = Nodes(engine, engine.concat(own.rows, rows), about), pd.concat([near, old])
     grouping = _Grouping(matcher, nodes, count, pairs)
-    if len(grouping.edges) and (matcher.summary()["capped_texts"] or own.about["truncated"].any()):
+    if len(grouping.edges) and (matcher.summary()["capped_texts"] or own.about["has_whole"].any()):
         grouping.merge_crowded(own, near)
 
-    rows = own.rows_of(corpus)
-    rows["leader"] = grouping.chosen[rows["node"]]
-    merges = grouping.edges.set_index(["weaker", "stronger"])[["similarity", "probability"]]
-    return grouping.edges, as_copies(matcher, rows.join(merges, on=["node", "leader"])), own
+    return grouping.edges, own
+
+
+def led(matcher: Matcher, rows: pd.DataFrame, edges: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The rows with PLACED."""
+    chosen = representatives(count, edges[edges["is_match"]].sort_values(IN_TURN))
+    merges = edges.set_index(["weaker", "stronger"])[["similarity", "probability"]]
+    rows = rows.assign(leader=chosen[rows["node"]]).join(merges, on=["node", "leader"])
+    return as_copies(matcher, rows)
 
 
 class _Grouping:
@@ -163,7 +174,7 @@ class _Grouping:
         most, (queries, members) = self._matcher.search.neighbours, near[ENDS].to_numpy().T
         gone = pd.Series(self.chosen[members] != members)
         lists = gone.groupby([queries, near["similarity"].isna().to_numpy()]).agg(["size", "sum"])
-        is_full = (lists["size"] == most) & (2 * lists["sum"] >= most)
+        is_full = (lists["size"] >= most) & (2 * lists["sum"] >= most)
         full = lists.index[is_full].get_level_values(0).to_numpy(np.int64)
         return np.unique(full[self.chosen[full] == full])
 
@@ -176,39 +187,18 @@ class _Grouping:
         self.chosen = representatives(len(self.chosen), links.sort_values(IN_TURN))
 
 
-def within(matcher: Matcher, corpus: Corpus, known: Rows) -> Findings:
+def within(matcher: Matcher, corpus: Corpus, known: Rows) -> Policy:
     labels = corpus.rows["label"].to_numpy()
-    edges, rows, _ = group(matcher, corpus, len(labels))
+    decided, nodes = group(matcher, corpus, len(labels))
+    rows = nodes.rows_of(corpus)
     # Only a cut on similarity can use the undecided, so that it is measured on all candidates.
-    links = pd.concat([edges[[*IN_TURN, "similarity", "score"]], *matcher.candidates])
+    links = pd.concat([decided[[*IN_TURN, "similarity", "score"]], *matcher.candidates])
     links = links.drop_duplicates(["weaker", "stronger"]).sort_values(IN_TURN)
-    pairs = with_copies(matcher, edges, rows)
-    return Findings(pairs, matcher.details, links, with_group_size(rows), known, known, labels)
 
+    def at(threshold: float | None) -> Findings:
+        edges = at_threshold(decided, threshold)
+        placed = with_group_size(led(matcher, rows, edges, len(labels)))
+        pairs = with_copies(matcher, edges, rows)
+        return Findings(pairs, matcher.details, links, placed, known, known, labels)
 
-def matches_in(matcher: Matcher, corpus: Corpus, other: Corpus) -> tuple[pd.DataFrame, Nodes]:
-    """The edges from the corpus's nodes to the other's, with `is_copy`. Also the corpus's nodes."""
-    nodes = matcher.nodes(corpus, other)
-    own, theirs = (nodes.among(each.distinct["node"]) for each in (corpus, other))
-    near = matcher.near(own, theirs, itself=False)
-    # Texts that the encoder can't tell apart could crowd a copy out.
-    first, second = (each.distinct[["key", "node"]] for each in (corpus, other))
-    copies = first.merge(second, on="key", suffixes=("1", "2"))[ENDS]
-    near = near[near["node1"].map(copies.set_index("node1")["node2"]) != near["node2"]]
-    edges = matcher.decide(near, nodes, asking="first").assign(is_copy=False)
-    copies = copies.assign(similarity=1.0, is_copy=True, **matcher.on_a_copy)
-    return pd.concat([edges[copies.columns], copies], ignore_index=True), own
-
-
-def against(matcher: Matcher, corpus: Corpus, other: Corpus, known: Sequence[Rows]) -> Findings:
-    """Each row goes to a copy in the other corpus, or else to its most probable match there."""
-    edges, own = matches_in(matcher, corpus, other)
-    rows = own.rows_of(corpus)
-    pairs = edges.merge(rows[["node", "number"]].set_axis(["node1", "number1"], axis=1), on="node1")
-    pairs = pairs.assign(weaker=pairs["number1"], first_is_weaker=True)
-    pairs = pairs.assign(number2=pairs["node2"], stronger=pairs["node2"])
-    order = ["weaker", "is_copy", "probability", "similarity", "stronger"]
-    pairs = pairs.sort_values(order, ascending=[True, False, False, False, True])
-    placed = placed_by(rows, pairs[pairs["is_match"]].drop_duplicates("weaker"))
-    labels = np.concatenate([corpus.rows["label"], other.rows["label"]])
-    return Findings(pairs, matcher.details, pairs, placed, known[0], known[1], labels)
+    return at

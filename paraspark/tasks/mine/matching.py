@@ -1,5 +1,6 @@
 """Proposes pairs of texts, and decides them."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -14,14 +15,18 @@ from paraspark.engine.search.centres import Index
 from paraspark.engine.search.neighbours import Neighbours, Points, Search
 from paraspark.engine.search.shard import NeighbourLimits
 from paraspark.engine.texts import describe, distinct_texts, encode, whole_vectors
+from paraspark.model.fields import NEXT
 from paraspark.model.options import THOROUGH
-from paraspark.model.scorer import EXPLANATION, LAST_RESULTS, TYPES, Scorer
+from paraspark.model.scorer import DECIDED, TYPES, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR
 from paraspark.tasks.mine.corpus import Corpus
 from paraspark.tasks.mine.options import MineOptions
+from paraspark.tasks.mine.parts import may_have_parts, parts
+from paraspark.tasks.mine.templates import templates_in, what_is_left
 
+# A pair's number is a multiple of this, and its parts have the numbers after that.
+MOST_PARTS = 2**20
 CLOSEST = 2  # Of a row's candidates, a network decides so many, and one more.
-DECIDED = ("probability", "is_paraphrase", *LAST_RESULTS, *EXPLANATION)
 DETAILS = {"pair": "bigint"} | {name: TYPES[name] for name in DECIDED}
 COPY = -1  # The `pair` of copies, and of any that no model has decided.
 ENDS = ["node1", "node2"]
@@ -33,9 +38,9 @@ Asking = Literal["weaker", "first", "both"]
 
 @dataclass(frozen=True)
 class Nodes:
-    """Encoded texts. `rows` has `node`, `scope`, `text`, what `describe` adds, and a vector of the
-    `whole` text if it is truncated. `about` has, by node, `first`, `rank`, `scope`, `truncated`
-    and `length`."""
+    """Encoded texts. `rows` has `node`, `scope`, `text`, what `describe` adds, and a second vector,
+    `whole`, if the first would mislead: the text is truncated, or has fields or a template. `about`
+    has, by node, `first`, `rank`, `scope` and what `collect_sizes` gives."""
 
     engine: Engine
     rows: Rows
@@ -54,6 +59,10 @@ class Nodes:
         """Its rows that have one of these nodes, with `truncated`."""
         return corpus.placed.merge(self.about["truncated"].reset_index(), on="node")
 
+    def having(self, vector: str) -> "Nodes":
+        """Those whose best vector this is."""
+        return self.among(self.about.index[self.about["has_whole"] == (vector == "whole")])
+
     def points(self, vector: str = "vector") -> Points:
         known = (
             ["cluster"] if vector == "vector" and "cluster" in self.engine.types(self.rows) else []
@@ -61,12 +70,12 @@ class Nodes:
         rows = self.engine.select(self.rows, "scope", *known, id="node", vector=vector)
         return Points(rows, self.about["scope"])
 
-    def pairs(self, ends: pd.DataFrame) -> Pairs:
+    def pairs(self, ends: pd.DataFrame, *only: str) -> Pairs:
         """The index of `ends` becomes their `row`."""
         engine, schema = self.engine, ROW | dict.fromkeys(ENDS, "bigint")
         read = (name for name in engine.types(self.rows) if name not in ("scope", "whole"))
         rows = engine.upload(ends.assign(row=ends.index), schema)
-        return Pairs(engine, rows, engine.select(self.rows, *read), len(ends), on="node")
+        return Pairs(engine, rows, engine.select(self.rows, *(only or read)), len(ends), on="node")
 
 
 def first_of_each(rows: pd.DataFrame, of: list[str], *order: str, count: int = 1) -> pd.DataFrame:
@@ -83,6 +92,11 @@ def with_scores(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.drop(columns=["is_paraphrase", "decided_by"]).assign(
         is_match=is_match, score=score
     )
+
+
+def at_threshold(pairs: pd.DataFrame, threshold: float | None) -> pd.DataFrame:
+    """As if the model had had this one, where it is not None."""
+    return pairs if threshold is None else pairs.assign(is_match=pairs["score"] >= threshold)
 
 
 def _few_best(pairs: pd.DataFrame, asking: Asking) -> pd.DataFrame:
@@ -103,12 +117,14 @@ def _few_best(pairs: pd.DataFrame, asking: Asking) -> pd.DataFrame:
 
 
 class Matcher:
-    """It remembers its `candidates`, decided or not, and what its searches came to."""
+    """It remembers its `candidates`, decided or not, the `templates` that it has met, and what
+    its searches came to."""
 
     def __init__(self, engine: Engine, scorer: Scorer, asked: MineOptions, seed: int) -> None:
         self.engine, self.scorer, self.search, self.seed = engine, scorer, asked.search, seed
         self.lowest = asked.lowest_similarity
         self.candidates: list[pd.DataFrame] = []
+        self.templates: tuple[int, ...] = ()
         self._searched, self._decided = Neighbours(), 0
         self._details = [engine.upload(pd.DataFrame([{"pair": COPY, **scorer.on_a_copy}]), DETAILS)]
 
@@ -146,17 +162,26 @@ class Matcher:
         texts = engine.keep(
             engine.select(engine.join(named, texts, "first"), "node", "scope", "text")
         )
-        rows = engine.join(
-            texts, describe(engine, distinct_texts(engine, texts, "text"), self.scorer), "text"
-        )
-        sizes = collect_sizes(engine, rows := engine.keep(rows))
-        wholes = engine.upload(pd.DataFrame(), {"node": "bigint", "whole": "binary"})
-        if sizes["truncated"].any():
-            long = engine.keep(engine.where(texts, "node", sizes.index[sizes["truncated"]]))
-            wholes = whole_vectors(engine, distinct_texts(engine, long, "text"), self.scorer)
-            wholes = engine.keep(engine.select(engine.join(long, wholes, "text"), "node", "whole"))
-        about = sizes.join(about.set_index("node"))
-        return Nodes(engine, engine.join(rows, wholes, "node", "left"), about)
+        distinct = engine.keep(distinct_texts(engine, texts, "text"))
+        rows = engine.keep(engine.join(texts, describe(engine, distinct, self.scorer), "text"))
+        self.templates = templates_in(engine, distinct, self.templates)
+        rows = engine.join(rows, self._wholes(rows), "node", "left")
+        return Nodes(engine, rows, collect_sizes(engine, rows).join(about.set_index("node")))
+
+    def _wholes(self, rows: Rows) -> Rows:
+        engine, templates = self.engine, frozenset(self.templates)
+
+        def rests(batch: pd.DataFrame) -> pd.DataFrame:
+            left = batch["text"].map(lambda text: what_is_left(text, templates))
+            misleads = batch["truncated"] | (left != batch["text"]) | left.str.contains(NEXT)
+            return batch.assign(text=left)[misleads]
+
+        chosen = engine.select(rows, "node", "text", "truncated")
+        left = engine.keep(engine.map(chosen, rests, {"node": "bigint", "text": "string"}))
+        if not engine.count(left):
+            return engine.upload(pd.DataFrame(), {"node": "bigint", "whole": "binary"})
+        wholes = whole_vectors(engine, distinct_texts(engine, left, "text"), self.scorer)
+        return engine.keep(engine.select(engine.join(left, wholes, "text"), "node", "whole"))
 
     def near(
         self,
@@ -167,8 +192,8 @@ class Matcher:
         index: Index | None = None,
         again: bool = False,
     ) -> pd.DataFrame:
-        """ENDS, with the query first, and `similarity`, which is NaN where it was their `whole`
-        vectors that met. A search that is done `again` is left out of the summary."""
+        """ENDS, with the query first, and `similarity`, which is NaN where it was a `whole`
+        vector that met. A search that is done `again` is left out of the summary."""
         engine, recall = self.engine, self.search.search_recall
         limits = NeighbourLimits(self.search.neighbours, self.lowest, itself)
         with engine.progress.stage("search", "among the representatives" if again else ""):
@@ -176,10 +201,12 @@ class Matcher:
                 recall, index
             )
             near = found.found
-            if queries.about["truncated"].any() and members.about["truncated"].any():
-                a, b = (n.among(n.about.index[n.about["truncated"]]) for n in (queries, members))
-                more = Search(engine, a.points("whole"), b.points("whole"), limits, self.seed)
-                near = pd.concat([near, more.run(recall).found.assign(similarity=np.nan)])
+            ways = [("whole", "whole"), ("whole", "vector"), ("vector", "whole")]
+            for own, theirs in ways[:2] if queries is members else ways:
+                if (a := queries.having(own)) and (b := members.having(theirs)):
+                    more = Search(engine, a.points(own), b.points(theirs), limits, self.seed)
+                    met = more.run(recall, index if theirs == "vector" else None).found
+                    near = pd.concat([near, met.assign(similarity=np.nan)])
         if not again:
             self._searched = self._searched.joined(replace(found, found=near[:0]))
         if found.capped and not again:
@@ -196,49 +223,94 @@ class Matcher:
         The result has ENDS, with the earlier text first, and each one's `first` and `rank`;
         IN_TURN; `similarity`; `probability`, `is_match` and `score`; and its `pair` in `details`.
         """
-        pairs = self._measured(_distinct_pairs(near, nodes.about), nodes)
+        pairs = _distinct_pairs(near, nodes.about)
+        pairs = pairs.set_axis(MOST_PARTS * (self._decided + np.arange(len(pairs))))
+        self._decided += len(pairs)
+        in_parts, numbers = self._parts(pairs, nodes)
+        pairs = self._measured(pairs, nodes, in_parts, numbers)
         self.candidates.append(pairs[[*IN_TURN, "similarity"]])
         if self.scorer.threshold is None or not len(pairs):
             return pairs.assign(**self.on_a_copy)
         if self.scorer.network and self.scorer.effort != THOROUGH:
             pairs = _few_best(pairs, asking)
-        engine, start = self.engine, self._decided
-        pairs, self._decided = pairs.set_axis(start + np.arange(len(pairs))), start + len(pairs)
-        asked = nodes.pairs(pairs).with_verdict(self.scorer)
-        with engine.progress.stage("judge", f"{len(pairs):,} candidate pairs"):
-            decided = engine.keep(
-                engine.select(asked.decide(self.scorer, DECIDED), *DECIDED, pair="row")
-            )
-            scores = engine.select(decided, "pair", "probability", "is_paraphrase", "decided_by")
-            self._details.append(decided)
-            return pairs.assign(pair=pairs.index).merge(
-                with_scores(engine.collect(scores)), on="pair"
-            )
+        numbers = numbers[numbers.isin(pairs.index)]
+        asked = [nodes.pairs(pairs.drop(numbers.unique()))]
+        asked += [in_parts.among(numbers.index.to_numpy())] if in_parts else []
+        scores = pd.concat([self._scores(each) for each in asked if each.count])
+        # The part that is least alike speaks for the pair.
+        scores = scores.sort_values(["is_match", "score", "pair"])
+        scores = scores.set_axis(_pair_of(scores["pair"]).to_numpy())
+        return pairs.join(scores[~scores.index.duplicated()], how="inner").reset_index(drop=True)
 
-    def _measured(self, pairs: pd.DataFrame, nodes: Nodes) -> pd.DataFrame:
-        """Those that are similar enough, which for long texts goes by what differs."""
-        engine, lengths = self.engine, nodes.about["length"]
-        similarity = pairs["similarity"]
+    def matches_in(self, corpus: Corpus, other: Corpus) -> tuple[pd.DataFrame, Nodes]:
+        """The edges from the corpus's nodes to the other's, with `is_copy`. Also all the nodes."""
+        nodes = self.nodes(corpus, other)
+        own, theirs = (nodes.among(each.distinct["node"]) for each in (corpus, other))
+        near = self.near(own, theirs, itself=False)
+        # Texts that the encoder can't tell apart could crowd a copy out.
+        first, second = (each.distinct[["key", "node"]] for each in (corpus, other))
+        copies = first.merge(second, on="key", suffixes=("1", "2"))[ENDS]
+        near = near[near["node1"].map(copies.set_index("node1")["node2"]) != near["node2"]]
+        edges = self.decide(near, nodes, asking="first").assign(is_copy=False)
+        copies = copies.assign(similarity=1.0, is_copy=True, **self.on_a_copy)
+        return pd.concat([edges[copies.columns], copies], ignore_index=True), nodes
 
-        def of(measured: Pairs) -> pd.Series:
-            return engine.collect(measured.similarities()).set_index("row")["similarity"]
+    def _scores(self, pairs: Pairs) -> pd.DataFrame:
+        engine, asked = self.engine, pairs.with_verdict(self.scorer)
+        with engine.progress.stage("judge", f"{pairs.count:,} candidate pairs"):
+            decided = asked.decide(self.scorer, DECIDED)
+            self._details.append(kept := engine.keep(engine.select(decided, *DECIDED, pair="row")))
+            scores = engine.select(kept, "pair", "probability", "is_paraphrase", "decided_by")
+            return with_scores(engine.collect(scores))
 
-        if similarity.isna().any():
-            similarity = similarity.fillna(of(nodes.pairs(pairs[similarity.isna()])))
-        if (long := pairs["node1"].map(lengths) + pairs["node2"].map(lengths) > LONG_PAIR).any():
-            differing = of(_differing_parts(nodes.pairs(pairs[long]), self.scorer))
-            similarity = differing.reindex(pairs.index).fillna(similarity)
+    def _parts(self, pairs: pd.DataFrame, nodes: Nodes) -> tuple[Pairs | None, pd.Series]:
+        """Those of the pairs that have any, encoded; and by each part's number, its pair's."""
+        engine, has_parts, clean = self.engine, nodes.about["has_parts"], self.scorer.rewrite
+        pairs = pairs[pairs["node1"].map(has_parts) | pairs["node2"].map(has_parts)]
+        if not len(pairs):
+            return None, pd.Series(dtype=np.int64)
+        rows = _split(nodes.pairs(pairs, "node", "text"), lambda a, b: parts(a, b, clean) or ())
+        numbers = engine.collect(engine.select(rows, "row")).set_index("row", drop=False)["row"]
+        if not len(numbers):
+            return None, numbers
+        texts = describe(engine, distinct_texts(engine, rows, "text1", "text2"), self.scorer)
+        return Pairs(engine, rows, engine.keep(texts), len(numbers)), _pair_of(numbers)
+
+    def _measured(
+        self, pairs: pd.DataFrame, nodes: Nodes, in_parts: Pairs | None, numbers: pd.Series
+    ) -> pd.DataFrame:
+        """Those that are similar enough: in each of their parts, or else whole."""
+        plain, lengths = pairs.drop(numbers.unique()), nodes.about["length"]
+        is_long = plain["node1"].map(lengths) + plain["node2"].map(lengths) > LONG_PAIR
+        similarity = plain["similarity"]
+        if (unknown := is_long | similarity.isna()).any():
+            measured = _similarities(nodes.pairs(plain[unknown]), self.scorer)
+            similarity = measured.reindex(plain.index).fillna(similarity)
+        similarity = similarity.reindex(pairs.index)
+        if in_parts:  # One whose translation failed has none.
+            each = _similarities(in_parts, self.scorer).reindex(numbers.index, fill_value=-1.0)
+            similarity = similarity.fillna(each.groupby(numbers).min())
         return pairs.assign(similarity=similarity)[similarity >= self.lowest]
 
 
 def collect_sizes(engine: Engine, rows: Rows, **more: str) -> pd.DataFrame:
-    """By node: `truncated`, `length`, and these columns."""
+    """By node: `truncated`, `length`, `has_whole`, whether it `has_parts`, and `more`."""
+
+    def sized(batch: pd.DataFrame) -> pd.DataFrame:
+        texts = batch["text"]
+        has_parts = texts.map(may_have_parts)
+        return batch.assign(
+            length=texts.map(len), has_whole=batch["whole"].notna(), has_parts=has_parts
+        )
+
     schema = {"node": "bigint", "truncated": "boolean", **more}
-    chosen = engine.select(rows, "text", *schema)
-    sized = engine.map(
-        chosen, lambda b: b.assign(length=b["text"].map(len)), schema | {"length": "int"}
-    )
-    return engine.collect(sized).set_index("node").sort_index()
+    chosen = engine.select(rows, "text", "whole", *schema)
+    schema |= {"length": "int", "has_whole": "boolean", "has_parts": "boolean"}
+    return engine.collect(engine.map(chosen, sized, schema)).set_index("node").sort_index()
+
+
+def _pair_of(parts: pd.Series) -> pd.Series:
+    return parts - parts % MOST_PARTS
 
 
 def _distinct_pairs(near: pd.DataFrame, about: pd.DataFrame) -> pd.DataFrame:
@@ -262,15 +334,27 @@ def _distinct_pairs(near: pd.DataFrame, about: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _differing_parts(long: Pairs, scorer: Scorer) -> Pairs:
-    """What is left of the pairs that share a long part, encoded."""
-    engine, shortened = long.engine, scorer.reading.shortened
+def _split(pairs: Pairs, split: Callable[[str, str], Iterable[tuple[str, str]]]) -> Rows:
+    """`text1` and `text2` for what each pair is split into, numbered from its own `row` on."""
 
-    def rests(batch: pd.DataFrame) -> pd.DataFrame:
-        found = zip(batch["row"], map(shortened, batch["text1"], batch["text2"]), strict=True)
-        return pd.DataFrame([(row, *parts) for row, parts in found if parts], columns=list(schema))
+    def each(batch: pd.DataFrame) -> pd.DataFrame:
+        found = zip(batch["row"], map(split, batch["text1"], batch["text2"]), strict=True)
+        rows = [(row + n, *texts) for row, own in found for n, texts in enumerate(own)]
+        return pd.DataFrame(rows, columns=list(schema))
 
     schema = ROW | {"text1": "string", "text2": "string"}
-    rows = engine.keep(long.map(rests, schema))
+    return pairs.engine.keep(pairs.map(each, schema))
+
+
+def _similarities(pairs: Pairs, scorer: Scorer) -> pd.Series:
+    """By `row`. For texts that share a long run of words, it goes by what differs."""
+    engine, shortened = pairs.engine, scorer.reading.shortened
+
+    def of(measured: Pairs) -> pd.Series:
+        return engine.collect(measured.similarities()).set_index("row")["similarity"]
+
+    whole, rows = of(pairs), _split(pairs, lambda a, b: filter(None, [shortened(a, b)]))
+    if not (count := engine.count(rows)):
+        return whole
     texts = encode(engine, distinct_texts(engine, rows, "text1", "text2"), scorer.encoder)
-    return Pairs(engine, rows, texts, long.count)
+    return of(Pairs(engine, rows, texts, count)).reindex(whole.index).fillna(whole)

@@ -13,8 +13,7 @@ from paraspark.core.errors import UserError, quoted
 from paraspark.core.storage import shown
 from paraspark.engine.base import Engine, Rows
 from paraspark.engine.pairs import ROW
-from paraspark.io.values import comparable, derived_rows
-from paraspark.model.scorer import EXPLANATION
+from paraspark.model.scorer import DECIDED, EXPLANATION
 from paraspark.tasks.mine.corpus import MAX_ROWS, NO_LABEL, Corpus, CorpusTable
 from paraspark.tasks.mine.grouping import (
     NOBODY,
@@ -22,13 +21,14 @@ from paraspark.tasks.mine.grouping import (
     Findings,
     as_copies,
     group,
+    led,
     with_copies,
     with_group_size,
     within,
 )
 from paraspark.tasks.mine.growth import grow
+from paraspark.tasks.mine.keeping import released, with_ids
 from paraspark.tasks.mine.matching import (
-    DECIDED,
     DETAILS,
     Matcher,
     Nodes,
@@ -41,11 +41,16 @@ OF_THE_TEXT = ("id", "written", "keys", "key", "label")  # The stored columns th
 
 
 def nightly(
-    matcher: Matcher, given: CorpusTable, corpus: Corpus, store: Store, label: str | None
-) -> Findings:
-    """`label` is the name of the labels' column."""
+    matcher: Matcher,
+    given: CorpusTable,
+    corpus: Corpus,
+    store: Store,
+    label: str | None,
+    keep: set[str],
+) -> tuple[Findings, set[str]]:
+    """Also returns those of the ids to `keep` that the store has. `label` is a column's name."""
     engine, fresh = matcher.engine, corpus.placed
-    ids = engine.keep(_ids_as_text(given))
+    ids, matcher.templates = engine.keep(given.ids_as_text()), store.manifest.templates
     named = engine.join(corpus.texts, ids, "row")
     if store.manifest.segments:
         with engine.progress.stage("look up ids", shown(store.path)):
@@ -63,21 +68,18 @@ def nightly(
         texts = engine.join(numbers, engine.select(named, "row", "text", *OF_THE_TEXT), "row")
         if _add(matcher, Corpus(engine.keep(texts), fresh), total, store, label):
             id_types = tuple(sorted({*store.manifest.id_types, given.table.kind_of(given.ids)}))
-            store.manifest = replace(store.manifest, numbers=total, id_types=id_types)
+            store.manifest = replace(
+                store.manifest, numbers=total, id_types=id_types, templates=matcher.templates
+            )
     if not store.manifest.segments:  # Then no row has a text.
-        return within(matcher, Corpus(corpus.texts, corpus.rows[:0]), given.known(corpus))
+        nothing = Corpus(corpus.texts, corpus.rows[:0])
+        return within(matcher, nothing, given.known(corpus))(None), set()
+    if keep:
+        found = with_ids(engine, engine.select(store.read("rows"), "id", "number"), keep)
+        kept, keep = sorted({*store.manifest.kept, *found["number"].tolist()}), set(found["id"])
+        store.manifest = replace(store.manifest, kept=tuple(kept))
     with engine.progress.stage("group"):
-        return _findings(engine, ids, corpus, store, label)
-
-
-def _ids_as_text(given: CorpusTable) -> Rows:
-    table, engine = given.table, given.table.engine
-    if table.kind_of(given.ids) != "binary":
-        return derived_rows(table, {"id": comparable(table, given.ids)}, {"id": "string"})
-    ids = engine.select(table.rows, "row", id=given.ids)
-    return engine.assign(
-        ids, lambda b: b.assign(id=b["id"].map(bytes.hex).str.upper()), id="string"
-    )
+        return _findings(engine, ids, corpus, store, label), keep
 
 
 def _with_typed_id(engine: Engine, rows: Rows, store: Store) -> Rows:
@@ -119,7 +121,8 @@ def _add(matcher: Matcher, fresh: Corpus, total: int, store: Store, label: str |
     if store.manifest.segments:
         stored, copies = _representatives(engine, store), [_copies(matcher, fresh, store)]
         new = Corpus(fresh.texts, fresh.rows[~fresh.rows["number"].isin(copies[0]["number"])])
-    edges, rows, nodes = group(matcher, new, total, stored, store.index())
+    edges, nodes = group(matcher, new, total, stored, store.index())
+    rows = led(matcher, nodes.rows_of(new), edges, total)
     leaders = nodes.among(rows["node"][rows["number"] == rows["leader"]])
     rows, run = pd.concat([rows, *copies], ignore_index=True), store.manifest.generation + 1
     if not len(rows):
@@ -194,8 +197,9 @@ def _findings(
     ours = engine.collect(engine.select(engine.join(stored, ids, "id"), "run", *PLACED))
     # The groups as they were when the last of these rows came.
     grouped = engine.where(stored, "leader", ours["leader"])
-    grouped = engine.collect(engine.select(grouped, "number", "leader", "run"))
-    placed = with_group_size(ours, grouped[grouped["run"] <= ours["run"].max()])
+    grouped = engine.collect(engine.select(grouped, "run", *PLACED[1:]))
+    grouped = released(grouped[grouped["run"] <= ours["run"].max()], store.manifest.kept)
+    placed = with_group_size(ours[["row", "number"]].merge(grouped, on="number"), grouped)
 
     details = engine.keep(_pairs_of(engine, store, ours["number"]))
     held = (name for name in engine.types(details) if name not in (*EXPLANATION, "relation"))
@@ -208,7 +212,7 @@ def _findings(
 
     ends = (
         pairs[["number1", "number2", "stronger"]].to_numpy(),
-        ours[["number", "leader"]].to_numpy(),
+        placed[["number", "leader"]].to_numpy(),
     )
     known = engine.keep(engine.where(stored, "number", np.concatenate(ends, axis=None)))
     labels = np.full(store.manifest.numbers, NO_LABEL)
@@ -217,7 +221,8 @@ def _findings(
         labels[earlier["number"]] = earlier["label"].where(earlier["label_name"] == label, NO_LABEL)
         labels[ours["number"]] = corpus.rows["label"].to_numpy()[ours["row"]]
     known = _with_typed_id(engine, engine.select(known, "number", "id", "written"), store)
-    return Findings(pairs, engine.select(details, *DETAILS), links, placed, known, known, labels)
+    details = engine.select(details, *DETAILS)
+    return Findings(pairs, details, links, placed, known, known, labels, kept=store.manifest.kept)
 
 
 def _pairs_of(engine: Engine, store: Store, numbers: pd.Series) -> Rows:

@@ -9,16 +9,18 @@ from paraspark.io.options import BY_NAME_OR_PLACE, IdColumn
 from paraspark.model.options import SHARE, ModelOptions
 from paraspark.tasks.options import TableJob
 
-# mine's lowest similarity: for a classifier to judge, and for a match without one.
-CANDIDATE_SIMILARITY = 0.8
-DUPLICATE_SIMILARITY = 0.9
 # In a search for leaks a miss costs more than a false alarm.
 LEAK_SIMILARITY = 0.6
 
 
 @dataclass(frozen=True)
 class CorpusColumns(IdColumn):
-    text: str | None = option(None, f"the text: {BY_NAME_OR_PLACE}", "COLUMN")
+    text: str | None = option(
+        None,
+        f"the columns that must all say the same, each {BY_NAME_OR_PLACE}; messages.prompt is a "
+        "chat without its answers (default: all that have a usual name for text)",
+        "A,B",
+    )
     keep_by: str | None = option(
         None,
         "keep the row with the highest number or latest date here, not the earliest row",
@@ -30,6 +32,9 @@ class CorpusColumns(IdColumn):
 class MiningOptions:
     store: str | None = option(
         None, "what earlier runs kept: the input is matched against it, and added to it", "DIR"
+    )
+    keep: str | None = option(
+        None, "ids that are never deleted, in a column id, as the report saves them", "FILE"
     )
     within: str | None = option(None, "only rows that agree in these columns can match", "A,B")
     passages: bool = option(False, "match the sentences inside long texts")
@@ -50,7 +55,7 @@ class MiningOptions:
 @dataclass(frozen=True)
 class AgainstOptions:
     against: str | None = option(None, "match the input only to this second corpus", "PATH")
-    against_text: str | None = option(None, "that corpus's text", "COLUMN")
+    against_text: str | None = option(None, "that corpus's --text", "A,B")
     against_id: str | None = option(None, "that corpus's unique ids", "COLUMN")
     against_encoding: str | None = option(
         None, "that corpus's encoding (default: the same as --encoding)", "NAME"
@@ -68,9 +73,8 @@ class AgainstOptions:
 class SearchOptions:
     min_similarity: float | None = option(
         None,
-        f"the lowest cosine of a candidate pair (default: {CANDIDATE_SIMILARITY}; with "
-        f"--no-classifier, {DUPLICATE_SIMILARITY}; "
-        f"else with --passages and --against, {LEAK_SIMILARITY})",
+        "the lowest cosine of a candidate pair (default: the lowest that the model can accept; "
+        f"with --no-classifier, 0.9; else with --passages and --against, {LEAK_SIMILARITY})",
         **SHARE,
     )
     neighbours: int = option(
@@ -79,12 +83,6 @@ class SearchOptions:
     search_recall: float = option(
         DefaultFloat(0.98), "the share of exact search's candidates to find", **SHARE
     )
-
-    def lowest_similarity(self, *, no_classifier: bool, leaks: bool = False) -> float:
-        """Without a classifier the cut alone decides, so by default it is higher."""
-        candidate = LEAK_SIMILARITY if leaks else CANDIDATE_SIMILARITY
-        default = DUPLICATE_SIMILARITY if no_classifier else candidate
-        return default if self.min_similarity is None else self.min_similarity
 
 
 @dataclass(frozen=True)
@@ -102,10 +100,17 @@ class MineOptions:
         """Then sentences are matched as `score` would, and not with the caution of deleting."""
         return self.mining.passages and bool(self.other.against)
 
+    def with_lowest_similarity(self, models: float) -> Self:
+        """Unless it was given, it is the model's."""
+        if self.search.min_similarity is not None:
+            return self
+        is_wider = self.seeks_leaks and not self.scoring.no_classifier
+        return with_values(self, {"min_similarity": LEAK_SIMILARITY if is_wider else models})
+
     @property
     def lowest_similarity(self) -> float:
-        no_classifier = self.scoring.no_classifier
-        return self.search.lowest_similarity(no_classifier=no_classifier, leaks=self.seeks_leaks)
+        assert self.search.min_similarity is not None, "It depends on the model."
+        return self.search.min_similarity
 
 
 @dataclass(frozen=True)
@@ -124,10 +129,6 @@ class MineJob(MineOptions, TableJob):
     def store(self) -> str | None:
         return self.mining.store
 
-    # A store's defaults are its own, and never change.
-
     def resolved(self) -> dict[str, Any]:
+        """A store's defaults are its own, and never change."""
         return {} if self.store else self.scoring.resolved()
-
-    def with_defaults(self) -> Self:
-        return self if self.store else with_values(self, {"min_similarity": self.lowest_similarity})

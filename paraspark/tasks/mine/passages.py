@@ -1,23 +1,28 @@
 """Documents, matched by their sentences. A `holder` is a document in which another's are found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
+import regex
 
 from paraspark.engine.base import Rows
 from paraspark.engine.cache import TEXTS_PER_TASK
+from paraspark.model.scorer import Rewrite
 from paraspark.model.text.sentences import sentence_spans
 from paraspark.model.text.status import OK
 from paraspark.tasks.mine.corpus import Corpus
-from paraspark.tasks.mine.grouping import Findings, matches_in, placed_by, representatives
-from paraspark.tasks.mine.matching import ENDS, Matcher, Nodes, first_of_each
+from paraspark.tasks.mine.grouping import Findings, Policy, placed_by, representatives
+from paraspark.tasks.mine.matching import ENDS, Matcher, Nodes, at_threshold, first_of_each
 
 LONGEST_DOCUMENT = 1_000_000
 # A sentence's number is its document's, and then in these bits where it starts.
 START_BITS = 20
-# Shares of a document's characters: more than the first is most, and the second is nearly all.
-MOST, NEARLY_ALL = 0.5, 0.9
+ALL = 1 - 1e-9  # As a share of a document's characters.
+SIGN = regex.compile(r"[\p{L}\p{N}\p{S}]")
+LONGEST_COURTESY = 200
+MESSAGE = "The shop is open."
 OFFSETS = ("start1", "end1", "start2", "end2")
 BOTH = ["document", "holder"]
 AS_LINK = {"document": "weaker", "holder": "stronger"}
@@ -26,40 +31,53 @@ SENTENCE |= {"rank": "double", "written": "string"}
 
 
 def by_passages(
-    matcher: Matcher, corpora: Sequence[Corpus], known: Sequence[Rows], language: str | None
-) -> Findings:
-    """Within one corpus, or against a second."""
+    matcher: Matcher,
+    corpora: Sequence[Corpus],
+    known: Sequence[Rows],
+    language: str | None,
+    *,
+    in_one: bool = False,
+) -> Policy:
+    """Within one corpus, or against a second. There a row's sentences may be in any documents,
+    unless they must be `in_one`."""
     engine, corpus, itself = matcher.engine, corpora[0], len(corpora) == 1
     with engine.progress.stage("split into sentences"):
         split = [_sentences(matcher, each, language) for each in corpora]
     own, theirs = split[0], split[-1]
-    edges, nodes = _matches_within(matcher, own) if itself else matches_in(matcher, own, theirs)
+    edges, nodes = _matches_within(matcher, own) if itself else matcher.matches_in(own, theirs)
 
-    ours = nodes.rows_of(own)
-    asking = ours[["number", "document", "length", "total", "node"]].rename(
-        columns={"node": "node1"}
-    )
-    found = asking.merge(edges if itself else edges.assign(flipped=False), on="node1")
-    places = _places(theirs)
-    held = _held(found, places, matcher.search.neighbours, corpus if itself else None)
-    links, merges = _nearly_all_of_each(held, corpus) if itself else _most_of_each(found, held)
-    merges = merges[["weaker", "stronger"]].merge(_means(held), on=["weaker", "stronger"])
-    listed = _occurrences(found, places, merges)
-    placed = placed_by(corpus.placed.merge(_shares(ours, listed), on="number"), merges)
-
+    ours, places = nodes.rows_of(own), _places(theirs)
+    asking = ours[["number", "document", "length", "total"]].assign(node1=ours["node"])
+    met = asking.merge(edges if itself else edges.assign(flipped=False), on="node1")
     labels = np.concatenate([each.rows["label"] for each in corpora])
     texts = engine.concat(*(engine.select(each.texts, "number", "written") for each in split))
-    pairs = _pairs(listed, split, itself=itself)
-    return Findings(pairs, matcher.details, links, placed, known[0], known[-1], labels, texts)
+
+    def at(threshold: float | None) -> Findings:
+        found = at_threshold(met, threshold)
+        held = _held(found, places, matcher.search.neighbours, corpus if itself else None)
+        if in_one:
+            links = _cuts(held, BOTH).rename(columns=AS_LINK)
+            links = links.sort_values(["score", "stronger"], ascending=[False, True])
+            merges = links[links["share"] >= ALL].drop_duplicates("weaker")
+        else:
+            links, merges = _in_one(held, corpus) if itself else _anywhere(found, held)
+        merges = merges[["weaker", "stronger"]].merge(_means(held), on=["weaker", "stronger"])
+        listed = _occurrences(found, places, merges)
+        placed = placed_by(corpus.placed.merge(_shares(ours, listed), on="number"), merges)
+        pairs = _pairs(listed, split, itself=itself)
+        return Findings(pairs, matcher.details, links, placed, known[0], known[-1], labels, texts)
+
+    return at
 
 
 def _sentences(matcher: Matcher, corpus: Corpus, language: str | None) -> Corpus:
     """Its rows have their `document`, their `length`, and the `total` of those in the document."""
 
     def split(batch: pd.DataFrame) -> pd.DataFrame:
-        rows = []
+        rows, says = [], cache(lambda sentence: _says_something(sentence, clean))
         for document, scope, rank, text in batch.itertuples(index=False):
             spans = sentence_spans(text, language)
+            spans = [span for span in spans if says(text[slice(*span)])] or spans
             total = sum(end - start for start, end in spans)
             rows += [
                 (
@@ -75,13 +93,21 @@ def _sentences(matcher: Matcher, corpus: Corpus, language: str | None) -> Corpus
             ]
         return pd.DataFrame(rows, columns=list(SENTENCE))
 
-    engine, count = matcher.engine, len(corpus.rows)
+    engine, count, clean = matcher.engine, len(corpus.rows), matcher.scorer.rewrite or str
     documents = engine.where(corpus.texts, "status", [OK])
     documents = engine.select(documents, "number", "scope", "rank", text="written")
     (spread,) = engine.chunks(documents, count, 1, TEXTS_PER_TASK)
     sentences = Corpus.of(engine, engine.map(spread, split, SENTENCE), matcher.scorer)
     engine.admit(len(sentences.rows) - count)
     return sentences
+
+
+def _says_something(sentence: str, clean: Rewrite) -> bool:
+    """It is no rule across the page, and no greeting or sign-off that the model would drop."""
+    if len(sentence) > LONGEST_COURTESY:
+        return True
+    around = f"{sentence}\n{MESSAGE}", f"{MESSAGE}\n{sentence}"
+    return bool(SIGN.search(sentence)) and clean(MESSAGE) not in map(clean, around)
 
 
 def _matches_within(matcher: Matcher, sentences: Corpus) -> tuple[pd.DataFrame, Nodes]:
@@ -125,16 +151,14 @@ def _held(
     return found.merge(proposed, on="document").merge(places, on=["node2", "holder"])
 
 
-def _cuts(
-    found: pd.DataFrame, of: list[str], is_enough: Callable[[pd.Series], pd.Series]
-) -> pd.DataFrame:
-    """For each value of `of`: the highest `similarity` and `score` at which the share that matches
-    `is_enough`, or -1; and the `share` that did match."""
+def _cuts(found: pd.DataFrame, of: list[str]) -> pd.DataFrame:
+    """For each value of `of`: the highest `similarity` and `score` at which all of the document
+    matches, or -1; and the `share` that did match."""
     by_sentence = found.groupby([*of, "number", "length", "total"])
     rows = by_sentence[["similarity", "score", "is_match"]].max().reset_index()
     for name in ("similarity", "score"):
         so_far = rows.sort_values(name, ascending=False).groupby(of)["length"].cumsum()
-        rows[name] = rows[name].where(is_enough(so_far / rows["total"]), -1.0)
+        rows[name] = rows[name].where(so_far.eq(rows["total"]), -1.0)
     rows["share"] = rows["length"] * rows["is_match"]
     cuts = rows.groupby(of).agg(
         {"similarity": "max", "score": "max", "share": "sum", "total": "max"}
@@ -142,8 +166,8 @@ def _cuts(
     return cuts.assign(share=cuts["share"] / cuts["total"]).reset_index()
 
 
-def _most_of_each(found: pd.DataFrame, held: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Links and merges. A row is matched if most of it is found, in any number of documents. Its
+def _anywhere(found: pd.DataFrame, held: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Links and merges. A row is matched if all of it is found, in any number of documents. Its
     representative is the one that has the most."""
     sentences = held[held["is_match"]].groupby([*BOTH, "number"])[["length", "score"]].max()
     parts = sentences.groupby(BOTH).agg({"length": "sum", "score": "mean"}).reset_index()
@@ -151,22 +175,22 @@ def _most_of_each(found: pd.DataFrame, held: pd.DataFrame) -> tuple[pd.DataFrame
     closest = first_of_each(found, ["document"], "-similarity", "-node2")
     closest = closest.assign(holder=closest["node2"] // 2**START_BITS)
     holders = pd.concat([holders[BOTH], closest[BOTH]]).drop_duplicates("document")
-    links = _cuts(found, ["document"], lambda share: share > MOST).merge(holders, on="document")
+    links = _cuts(found, ["document"]).merge(holders, on="document")
     links = links.rename(columns=AS_LINK)
-    return links, links[links["share"] > MOST]
+    return links, links[links["share"] >= ALL]
 
 
-def _nearly_all_of_each(held: pd.DataFrame, corpus: Corpus) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _in_one(held: pd.DataFrame, corpus: Corpus) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Links and merges. An excerpt, whose holder says more, is weaker than any whole document."""
     matched = held[held["is_match"]].drop_duplicates([*BOTH, "node2"])
     back = matched.groupby(BOTH, as_index=False)["part"].sum()
-    links = _cuts(held, BOTH, lambda share: share >= NEARLY_ALL).merge(back, on=BOTH, how="left")
-    excerpts = links["document"][(links["share"] >= NEARLY_ALL) & (links["part"] < NEARLY_ALL)]
+    links = _cuts(held, BOTH).merge(back, on=BOTH, how="left")
+    excerpts = links["document"][(links["share"] >= ALL) & (links["part"] < ALL)]
     rows = corpus.rows
     turns = np.argsort(np.lexsort((rows["number"], rows["rank"], rows["number"].isin(excerpts))))
     links = links.assign(turn=turns[links["document"]], choice=turns[links["holder"]])
     links = links.query("choice < turn").sort_values(["turn", "choice"]).rename(columns=AS_LINK)
-    merging = links[links["share"] >= NEARLY_ALL]
+    merging = links[links["share"] >= ALL]
     chosen = representatives(len(rows), merging)
     return links, merging[chosen[merging["weaker"]] == merging["stronger"]]
 

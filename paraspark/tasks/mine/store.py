@@ -18,10 +18,11 @@ from paraspark.core.storage import Storage, reason_of, shown
 from paraspark.engine.base import Engine, Rows, arrow_schema
 from paraspark.engine.search.centres import Centres, Index
 from paraspark.io.json_output import as_document
-from paraspark.model.scorer import TYPES
-from paraspark.tasks.mine.matching import DECIDED
+from paraspark.model.scorer import DECIDED, TYPES
 
-FORMAT_VERSION = 2  # In format 1, pairs have no `request_probability`.
+# Before 3, a manifest has no `columns`, `kept` or `templates`, and no text has fields. In 1, pairs
+# have no `request_probability`.
+FORMAT_VERSION = 3
 
 # Both hold a generation.
 MANIFEST = re.compile(r"store-(\d{9})\.json")
@@ -68,7 +69,8 @@ class IndexFile:
 @dataclass(frozen=True)
 class Manifest:
     """`generation` counts the runs that changed the store, and is 0 before the first. Its rows
-    have `numbers` below that count. `checksums` tell its model and encoder from any other."""
+    have `numbers` below that count. `checksums` tell its model and encoder from any other. It
+    compares rows by these `columns`, and never deletes those with the numbers that are `kept`."""
 
     generation: int = 0
     numbers: int = 0
@@ -77,6 +79,9 @@ class Manifest:
     id_types: tuple[str, ...] = ()
     segments: tuple[Segment, ...] = ()
     index: IndexFile | None = None
+    columns: tuple[str, ...] = ()
+    kept: tuple[int, ...] = ()
+    templates: tuple[int, ...] = ()
 
     @property
     def rows(self) -> int:
@@ -104,7 +109,8 @@ class Manifest:
             del content["paraspark"]
             content["segments"] = tuple(Segment(**each) for each in content["segments"])
             content["index"] = content["index"] and IndexFile(**content["index"])
-            content["id_types"] = tuple(content["id_types"])
+            for name in ("id_types", "columns", "kept", "templates"):
+                content[name] = tuple(content.get(name, ()))
             return cls(**content)
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{path} is damaged. Restore the store from a copy.") from None
@@ -214,7 +220,8 @@ class Store:
         self._storage.move_file(draft, f"{self.path}/store-{manifest.generation:09}.json")
 
     def _has_changed(self) -> bool:
-        return self.manifest.rows > self._opened.rows or self.has_new_model
+        now, before = self.manifest, self._opened
+        return now.rows > before.rows or now.kept != before.kept or self.has_new_model
 
     def _new_name(self) -> str:
         """Not one that a stalled run, which has lost its lease, could still be writing to."""

@@ -1,5 +1,6 @@
 """What a store remembers of the options that it was filled with."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -57,9 +58,13 @@ def with_remembered(asked: Asked, store: Store) -> Asked:
     return asked
 
 
-def remember(store: Store, asked: MineOptions, scorer: Scorer, storage: Storage) -> None:
-    """A new store takes these options, and so does one that moves to the default model. Any other
-    must have been filled by this very model."""
+def remember(
+    store: Store, asked: MineOptions, columns: Sequence[str], scorer: Scorer, storage: Storage
+) -> None:
+    """A new store takes these `columns` and options. One that moves to the default model takes the
+    options. Any other must have been filled by this very model."""
+    if not store.manifest.generation:
+        store.manifest = replace(store.manifest, columns=tuple(columns))
     encoder, stored = scorer.encoder, store.manifest.options
     checksums = {"model": scorer.checksum, "encoder": encoder.revision}
     moves = _moves(store, scorer.name)
@@ -76,7 +81,7 @@ def remember(store: Store, asked: MineOptions, scorer: Scorer, storage: Storage)
         raise _conflict(store, name, used[name])
     if stored and not moves:
         return
-    values = values_of(asked) | {"min_similarity": asked.lowest_similarity, "mask": scorer.mask}
+    values = values_of(asked) | {"mask": scorer.mask}
     values |= {"encoder": encoder.name, "precision": encoder.precision}
     if scorer.threshold is not None:
         name = scorer.name if scorer.name in BUILT_IN else shown(storage.qualify(scorer.name))

@@ -6,6 +6,7 @@ from typing import Any
 from paraspark.core.errors import UserError
 from paraspark.core.options import option
 from paraspark.io.options import LabelOptions, PairColumns
+from paraspark.model.opening import CANDIDATE_SIMILARITY
 from paraspark.model.options import (
     BALANCED,
     DEFAULT_JUDGE,
@@ -32,7 +33,7 @@ FEATURE_VERSION = 2  # Of the models that train makes.
 
 @dataclass(frozen=True)
 class PairOrTextColumns(PairColumns):
-    text: str | None = option(None, "or the text of a corpus, to find pairs in", "COLUMN")
+    text: str | None = option(None, "or the text of a corpus, to find pairs in", "A,B")
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ class SuggestJob(TableJob):
     def as_mining(self) -> MineOptions:
         columns = CorpusColumns(self.columns.id, self.columns.text)
         others = AgainstOptions(), MiningOptions()
-        return MineOptions(columns, *others, self.search, self.scoring)
+        asked = MineOptions(columns, *others, self.search, self.scoring)
+        return asked.with_lowest_similarity(CANDIDATE_SIMILARITY)
 
     @property
     def second_input(self) -> str | None:

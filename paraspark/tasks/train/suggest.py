@@ -13,10 +13,11 @@ from paraspark.engine.cache import key_of
 from paraspark.engine.pairs import ROW, Pairs, clean_pairs
 from paraspark.engine.search.centres import Integers
 from paraspark.engine.texts import ENCODED, on_workers
-from paraspark.io.columns import USUAL_PAIRS, USUAL_TEXTS
+from paraspark.io.columns import USUAL_PAIRS
 from paraspark.io.inputs import USUAL_PAIR_NAMES, Input
 from paraspark.io.options import InputOptions, LabelOptions, PairColumns
 from paraspark.io.pairs import PairTable
+from paraspark.io.row_text import USUAL_NAMES
 from paraspark.io.spreadsheet import DOUBT, RANDOM, Suggestion, write_spreadsheet
 from paraspark.legacy.scorer import VoteScorer
 from paraspark.model.scorer import Scorer
@@ -104,16 +105,16 @@ def _pairs_or_corpus(given: Input, job: SuggestJob) -> PairTable | CorpusTable:
         return given.pairs(columns, labels)
     if columns.text:
         return read_corpus(given, job.as_mining())
-    table = given.read([columns.id], [*USUAL_TEXTS, *USUAL_PAIR_NAMES], lines=True)
+    table = given.read([columns.id], [*USUAL_NAMES, *USUAL_PAIR_NAMES], whole_rows=True)
     if any(table.find([first]) and table.find([second]) for first, second in USUAL_PAIRS):
         pairs = PairTable.of(table, columns, labels)
-        given.record_texts(table, pairs.first, pairs.second)
+        given.record_texts(table.names[pairs.first], table.names[pairs.second])
         return pairs
     try:
         corpus = CorpusTable.of(table, job.as_mining())
     except UserError as error:
         raise UserError(f"{error} For pairs, name --text1 and --text2.") from None
-    given.record_texts(table, corpus.column)
+    given.record_texts(*corpus.names)
     return corpus
 
 
@@ -134,7 +135,7 @@ def _pairs_in_corpus(
     """Those that `mine` would find, as written, and the encoded texts. It adds to the `facts`."""
     engine = given.table.engine
     with engine.progress.stage("fold copies"):
-        corpus = Corpus.of(engine, given.numbered(), scorer)
+        corpus = Corpus.of(engine, replace(given, flat=True).numbered(), scorer)
         facts["rows"] = count_rows(given.table, corpus.statuses, job.target.max_unscored)
     matcher = Matcher(engine, scorer, job.as_mining(), job.work.seed)
     nodes = matcher.nodes(corpus)

@@ -125,7 +125,8 @@ def test_an_empty_night(job, tmp_path):
     ("rows", "arguments", "message"),
     [
         ([["Hello there"], ["Hi"]], [], "add --no-header"),
-        ([["question", "body"], ["a", "b"]], [], "Add --text question or --text body"),
+        ([["question", "body"], ["a", "b"]], ["--text", "body,"], "has an empty name"),
+        ([["text"], ["a"]], ["--keep", "nowhere.csv"], "There is no file"),
         ([["text", "n"], ["a", "high"]], ["--keep-by", "n"], "must hold numbers, or dates"),
         ([["text", "n"], ["a", "1,200"]], ["--keep-by", "n"], "decimals or for thousands"),
         ([["text", "n"], ["a", "1.200"], ["b", "9,5"]], ["--keep-by", "n"], "for thousands"),

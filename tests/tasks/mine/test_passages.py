@@ -62,7 +62,7 @@ def test_a_test_set_inside_documents(job, tmp_path):
         *("--passages", "--explain", "--output", tmp_path / "out"),
     )
     groups, pairs = table(tmp_path / "out", "groups"), table(tmp_path / "out")
-    assert list(groups.representative) == ["d1", "d2", "d1", "little", "none", "empty"]
+    assert list(groups.representative) == ["d1", "d2", "most", "little", "none", "empty"]
     most = len(FILLER[1].strip()) / (len(rows["most"]) - 1)
     little = len(ASK) / (len(rows["little"]) - 1)
     assert list(groups.matched_share[:5]) == pytest.approx([1, 1, most, little, 0])
@@ -74,7 +74,7 @@ def test_a_test_set_inside_documents(job, tmp_path):
 
 
 @pytest.mark.usefixtures("encoder", "network")
-def test_a_document_goes_only_to_one_that_holds_nearly_all_of_it():
+def test_a_document_goes_only_to_one_that_holds_all_of_it():
     whole = "".join(FILLER[:3]) + ASK
     texts = [
         FILLER[1] + FILLER[2],  # An excerpt, though it comes first.

@@ -121,7 +121,7 @@ def test_mistakes_change_nothing(job, folder, rows, options, message):
     ("damage", "message"),
     [
         (lambda manifest: manifest.write_text("{"), "is damaged"),
-        (lambda manifest: manifest.write_text('{"format_version": 3}'), "Upgrade paraspark"),
+        (lambda manifest: manifest.write_text('{"format_version": 4}'), "Upgrade paraspark"),
         (lambda manifest: manifest.unlink(), "lacks its store-"),
         (lambda manifest: shutil.rmtree(manifest.parent / "segments"), "lacks segments/"),
     ],

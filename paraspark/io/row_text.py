@@ -1,0 +1,110 @@
+"""Which columns make up what a row says, and their values as its fields."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from paraspark.core.errors import UserError, quoted
+from paraspark.io.chats import as_exact, chat_fields
+from paraspark.io.columns import ATTACHMENTS, OWN, ROW_TEXTS, USUAL_CHATS, Header, text_column
+from paraspark.io.records import column_key
+from paraspark.model.fields import exact, plain
+
+TEXT, CHAT, PROMPT, ATTACHED = "text", "chat", "prompt", "attached"
+USUAL_NAMES = (*ROW_TEXTS, *USUAL_CHATS)
+
+
+class TextColumn(NamedTuple):
+    """`name` is what `--text` calls it, and `column` is where the engine has it."""
+
+    name: str
+    column: str
+    kind: str = TEXT
+
+    def fields(self, cell: str | None) -> list[str]:
+        if self.kind == TEXT:
+            return [plain(cell)]
+        if self.kind != ATTACHED:
+            return chat_fields(cell, answers=self.kind == CHAT)
+        with suppress(ValueError):
+            if cell and cell[0] in "[{":
+                return [as_exact(json.loads(cell))]
+        return [exact(cell) if cell else ""]
+
+
+def names_in(given: str | None) -> list[str]:
+    """The columns that `--text` may mean, for the reader."""
+    parts = [name.strip() for name in given.split(",")] if given else ["text"]
+    return parts if len(parts) == 1 else [*parts, str(given)]
+
+
+def named_columns(header: Header, given: str | Sequence[str], option: str) -> list[TextColumn]:
+    """A column whose own name has a comma wins. A chat brings its system prompt and pictures."""
+    if isinstance(given, str):
+        given = [given] if header.find([given]) else [name.strip() for name in given.split(",")]
+    if not all(given):
+        raise UserError(f"{option} has an empty name among its columns. Is a variable unset?")
+    chosen = [_named(header, name, option) for name in given]
+    if any(each.kind in (CHAT, PROMPT) for each in chosen):
+        chosen += _present(header, ("system", *ATTACHMENTS), option)
+    return list({each.column: each for each in chosen}.values())
+
+
+def usual_columns(header: Header, option: str, taken: Collection[str] = ()) -> list[TextColumn]:
+    """All that have a usual name, in an order of their own. Those that are `taken` as an id, a key
+    or a label count only if there is no other."""
+    found = list(_present(header, USUAL_NAMES, option))
+    free = [each for each in found if each.column not in taken]
+    if all(each.kind == ATTACHED or header.traits_of(each.column).lacking for each in free):
+        return [single_column(header, None, option)]
+    return [*free, *_present(header, ATTACHMENTS, option)]
+
+
+def single_column(header: Header, name: str | None, option: str) -> TextColumn:
+    column = text_column(header, name, option=option)
+    return TextColumn(header.names[column], column)
+
+
+def has_columns(header: Header, names: Sequence[str]) -> bool:
+    return all(header.find([name]) or _chat_of_prompt(header, name) for name in names)
+
+
+def _present(header: Header, names: Sequence[str], option: str) -> Iterator[TextColumn]:
+    for key in dict.fromkeys(map(column_key, names)):
+        for column in (c for c in header.of_origin(OWN) if column_key(header.names[c]) == key):
+            traits, name = header.traits_of(column), header.names[column]
+            if traits.chats:
+                yield TextColumn(name, header.json_in(column), CHAT)
+            elif traits.fields or _is_attachment(name):
+                yield TextColumn(name, header.json_in(column), ATTACHED)
+            elif traits.lacking:
+                yield TextColumn(name, column)
+            else:
+                yield single_column(header, name, option)
+
+
+def _named(header: Header, name: str, option: str) -> TextColumn:
+    if chat := _chat_of_prompt(header, name):
+        return TextColumn(f"{header.names[chat]}.{PROMPT}", header.json_in(chat), PROMPT)
+    column = header.column(name, option=option)
+    if header.traits_of(column).chats:
+        return TextColumn(header.names[column], header.json_in(column), CHAT)
+    if _is_attachment(header.names[column]):
+        return TextColumn(header.names[column], header.json_in(column), ATTACHED)
+    return single_column(header, name, option)
+
+
+def _is_attachment(name: str) -> bool:
+    return column_key(name) in map(column_key, ATTACHMENTS)
+
+
+def _chat_of_prompt(header: Header, name: str) -> str | None:
+    stem, _, last = name.rpartition(".")
+    chat = header.find([stem]) if last.casefold() == PROMPT else None
+    return chat if chat and header.traits_of(chat).chats else None
+
+
+def shown_names(columns: Sequence[TextColumn]) -> str:
+    *first, last = (quoted(each.name) for each in columns)
+    return f"{', '.join(first)} and {last}" if first else last

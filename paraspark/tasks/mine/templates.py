@@ -1,0 +1,44 @@
+"""Lines that many rows share. They would make all those rows near each other, so a row is also
+searched for by what is left of it."""
+
+from collections.abc import Collection, Set
+
+import pandas as pd
+import xxhash
+
+from paraspark.engine.base import Engine, Rows
+from paraspark.model.fields import NEXT
+from paraspark.tasks.mine.parts import units, without_footer
+
+LEAST_TEXTS = 4
+MOST_TEMPLATES = 20_000
+LEAST_SHARE = 0.25  # Of a text's characters. Less hardly moves its vector.
+COUNTED = {"unit": "bigint", "count": "bigint"}
+
+
+def templates_in(engine: Engine, texts: Rows, known: Collection[int] = ()) -> tuple[int, ...]:
+    """Hashes of the units that many a distinct `text` has, the most frequent first, and then those
+    that were `known`."""
+
+    def counted(batch: pd.DataFrame) -> pd.DataFrame:
+        split = (own for own in map(units, batch["text"]) if len(own) > 1)
+        found = pd.Series([unit for own in split for unit in set(map(_hash, own))], dtype="int64")
+        return found.value_counts().reset_index().set_axis(list(COUNTED), axis=1)
+
+    counts = engine.group(engine.map(texts, counted, COUNTED), "unit", count="sum")
+    many = engine.collect(engine.map(counts, lambda b: b[b["count"] >= LEAST_TEXTS], COUNTED))
+    found = many.sort_values(["count", "unit"], ascending=False)["unit"].tolist()
+    return tuple(dict.fromkeys([*found, *known]))[:MOST_TEMPLATES]
+
+
+def what_is_left(text: str, templates: Set[int]) -> str:
+    """The text itself, if that is nothing or nearly all of it."""
+    fields = map(units, map(without_footer, text.split(NEXT)))
+    rests = ("".join(unit for unit in own if _hash(unit) not in templates) for own in fields)
+    left = NEXT.join(filter(None, map(str.strip, rests)))
+    return left if 0 < len(left) <= (1 - LEAST_SHARE) * len(text) else text
+
+
+def _hash(unit: str) -> int:
+    """Small enough for any reader of JSON."""
+    return xxhash.xxh64_intdigest(unit.strip().encode()) >> 11
