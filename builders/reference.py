@@ -66,7 +66,9 @@ def _python() -> list[str]:
             bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
             parts = f"    {name}{inspect.Signature(bare)}"
         elif is_dataclass(thing):
-            parts = f"    {', '.join(f'.{field.name}' for field in fields(thing))}"
+            names = [field.name for field in fields(thing)]
+            names += [f"{own}(…)" for own, _ in inspect.getmembers(thing, inspect.isfunction)]
+            parts = "    " + ", ".join(f".{own}" for own in names if own[0] != "_")
         summary = (inspect.getdoc(thing) or "").partition("\n\n")[0]
         lines += [f"### `paraspark.{name}`", "", parts, "", summary, ""]
     return [
