@@ -341,6 +341,7 @@ def mine(
         "mine", named | {"keep": keep if is_file else None}, MineOptions, WorkOptions
     )
     frame = as_frame(corpus, "mine")
+    frame = frame if is_spark(frame) else frame.copy(deep=False)  # Its owner may sort it later.
     second = None if against is None else as_frame(against, "against=")
     paths = asked.mining.store, asked.scoring.model, asked.mining.keep
     with (

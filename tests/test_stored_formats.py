@@ -97,3 +97,16 @@ def test_a_store_gives_its_rows_back_and_takes_more(job, tmp_path, store, option
     is_first = (store, options) == ("store-1", [])
     assert facts["models"]["classifier"]["name"] == ("builtin-2" if is_first else "builtin-3")
     assert options or facts["texts"]["encoded"] == is_first
+
+
+@pytest.mark.usefixtures("network")
+def test_a_store_keeps_its_columns_its_template_and_what_was_kept(job, tmp_path):
+    stored = shutil.copytree(ROOT / "tests/fixtures/store-3", tmp_path / "old")
+    old = pd.read_csv(stored / "groups.csv")
+    new = old[:1].assign(id="new", body=old.body[0].replace("the phone", "my phone"))
+    pd.concat([old, new])[["id", "subject", "body"]].to_csv(tmp_path / "in.csv", index=False)
+    arguments = "--input", tmp_path / "in.csv", "--store", stored / "store"
+    job("mine", *arguments, "--output", tmp_path / "new")
+    groups = table(tmp_path / "new", "groups")
+    assert list(groups.representative) == [*old.representative, old.id[0]]
+    assert record(tmp_path / "new")["store"]["added"] == 1

@@ -13,7 +13,7 @@ TURN_KEYS = (("role", "content"), ("from", "value"))
 USER, SYSTEM = "user", "system"
 ROLES = {"human": USER, "developer": SYSTEM} | dict.fromkeys(("gpt", "bot", "model"), "assistant")
 # What else a turn may hold. Any other key, such as its time, is no part of what was said.
-THOUGHTS = ("reasoning_content", "reasoning", "thinking")
+THOUGHTS = ("reasoning_content", "reasoning", "thinking", "refusal")
 ATTACHED = ("tool_calls", "function_call", "images", "image", "image_url", "audio", "attachments")
 
 
@@ -47,16 +47,18 @@ def chat_fields(cell: str | None, *, answers: bool = True) -> list[str]:
     fields = []
     for role, parts, turn in _spoken(chat):
         parts = [*parts, *map(turn.get, THOUGHTS), *({key: turn.get(key)} for key in ATTACHED)]
-        said = [field for part in parts if (field := _as_field(part))]
+        said = [field for part in parts for field in _as_fields(part) if field]
         if said and (answers or role in (USER, SYSTEM)):
-            fields += [exact(f"{role}:"), *said]
+            name = f" {turn['name']}" if turn.get("name") else ""
+            fields += [exact(f"{role}{name}:"), *said]
     return fields
 
 
-def _as_field(part: Any) -> str:
-    if isinstance(text := _text(part), str):
-        return plain(text)
-    return as_exact(part)
+def _as_fields(part: Any) -> list[str]:
+    if not isinstance(text := _text(part), str):
+        return [as_exact(part)]
+    attached = {key: part.get(key) for key in ATTACHED} if isinstance(part, dict) else None
+    return [plain(text), as_exact(attached)]
 
 
 def as_exact(value: Any) -> str:

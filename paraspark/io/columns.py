@@ -28,16 +28,28 @@ USUAL_TEXTS = (
     *("النص", "نص", "الجملة", "السؤال"),
 )
 # All of these are part of what a row says.
+TITLES = (
+    *("subject", "title", "headline", "summary", "asunto", "título", "titulo", "resumen"),
+    *("الموضوع", "موضوع", "العنوان", "عنوان", "الملخص", "ملخص"),
+)
 ROW_TEXTS = (
-    *("system", "subject", "title", "headline", "summary", "instruction", "prompt", "context"),
-    *("asunto", "título", "titulo", "resumen", "instrucción", "instruccion", "contexto"),
-    *("الموضوع", "موضوع", "العنوان", "عنوان", "الملخص", "ملخص", "التعليمات", "تعليمات"),
+    "system",
+    *TITLES,
+    *("instruction", "prompt", "context", "instrucción", "instruccion", "contexto"),
+    *("التعليمات", "تعليمات"),
     *USUAL_TEXTS,
     *("description", "descripción", "descripcion", "cuerpo", "contenido", "سؤال"),
     *("الوصف", "وصف", "الرسالة", "رسالة", "المحتوى", "محتوى"),
     *("input", "entrada", "المدخل", "المدخلات", "output", "salida", "المخرج", "المخرجات"),
     *("answer", "response", "completion", "chosen", "rejected", "respuesta"),
     *("الجواب", "جواب", "الإجابة", "الاجابة", "الرد"),
+)
+# So are these in a longer name, as in "Ticket Description" or "Descripción del problema".
+ENDS_IN_TEXT = r" (?:subject|summary|description|body|message|text|question)$"
+STARTS_WITH_TEXT = (
+    r"^(?:(?:description|summary|text|body) of"
+    r"|(?:asunto|resumen|descripci[oó]n|cuerpo|mensaje|texto) del?"
+    r"|وصف|نص|موضوع|ملخص|محتوى) "
 )
 # These are too, but can't be reworded.
 ATTACHMENTS = ("image", "images", "image_url", "image_path", "imagen", "الصورة", "audio", "tools")
@@ -247,21 +259,21 @@ def pair_columns(
 def _advice(header: Header, options: list[str], taken: str | None = None) -> str:
     advice = f"Name yours with {' and '.join(options)}"
     advice += OTHER_HEADERS if header.may_lack_header else "."
-    likely = _likely_texts(header, len(options), taken)
+    likely = likely_texts(header, len(options), taken)
     if len(likely) < len(options):
         return advice
     words = (f"{option} {pasted(name)}" for option, name in zip(options, likely, strict=True))
     return f"{advice} Most likely: {' '.join(words)}"
 
 
-def _likely_texts(header: Header, count: int, taken: str | None) -> list[str]:
+def likely_texts(header: Header, count: int, taken: str | None) -> list[str]:
     """The names of the columns and fields with the most different words, in the table's order."""
     values, words = header.first_values(), {}
     for column in header.of_origin(OWN, ADDED):
         traits, turns = header.traits_of(column), header.turns_in(column)
         if traits.fields and not turns:
             for name in traits.text_fields():
-                words[name] = math.inf if column_key(name.rpartition(".")[2]) in USUAL_TEXTS else 1
+                words[name] = math.inf if column_key(name.rpartition(".")[2]) in ROW_TEXTS else 1
         elif column != taken:
             texts = set(values.get(turns or column, ()))
             named = header.names[column]

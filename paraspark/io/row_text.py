@@ -1,13 +1,25 @@
 """Which columns make up what a row says, and their values as its fields."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from paraspark.core.errors import UserError, quoted
+from paraspark.core.errors import UserError, pasted, quoted
 from paraspark.io.chats import as_exact, chat_fields
-from paraspark.io.columns import ATTACHMENTS, OWN, ROW_TEXTS, USUAL_CHATS, Header, text_column
+from paraspark.io.columns import (
+    ATTACHMENTS,
+    ENDS_IN_TEXT,
+    OWN,
+    ROW_TEXTS,
+    STARTS_WITH_TEXT,
+    TITLES,
+    USUAL_CHATS,
+    Header,
+    likely_texts,
+    text_column,
+)
 from paraspark.io.records import column_key
 from paraspark.model.fields import exact, plain
 
@@ -54,11 +66,29 @@ def named_columns(header: Header, given: str | Sequence[str], option: str) -> li
 def usual_columns(header: Header, option: str, taken: Collection[str] = ()) -> list[TextColumn]:
     """All that have a usual name, in an order of their own. Those that are `taken` as an id, a key
     or a label count only if there is no other."""
-    found = list(_present(header, USUAL_NAMES, option))
+    longer = sorted(
+        filter(_says_text, (header.names[c] for c in header.of_origin(OWN))), key=column_key
+    )
+    found = list(_present(header, [*USUAL_NAMES, *longer], option))
     free = [each for each in found if each.column not in taken]
     if all(each.kind == ATTACHED or header.traits_of(each.column).lacking for each in free):
         return [single_column(header, None, option)]
+    names = [each.name for each in free]
+    if set(map(column_key, names)) <= set(map(column_key, TITLES)):
+        for body in set(likely_texts(header, 1, None)) - set(names):
+            both, alone = (pasted(",".join(own)) for own in ([*names, body], names))
+            raise UserError(
+                f"{header.source} has more text in {quoted(body)} than in {shown_names(free)}. "
+                f"Say what to compare: {option} {both}, or {option} {alone}"
+            )
     return [*free, *_present(header, ATTACHMENTS, option)]
+
+
+def left_out(header: Header, compared: Sequence[TextColumn]) -> list[str]:
+    """The columns with a usual name for text that are not `compared`."""
+    own = {column_key(re.sub(r"\.prompt$| \(.*", "", each.name)) for each in compared}
+    usual = set(map(column_key, USUAL_NAMES)) - own
+    return [name for name in header.names.values() if column_key(name) in usual]
 
 
 def single_column(header: Header, name: str | None, option: str) -> TextColumn:
@@ -93,6 +123,11 @@ def _named(header: Header, name: str, option: str) -> TextColumn:
     if _is_attachment(header.names[column]):
         return TextColumn(header.names[column], header.json_in(column), ATTACHED)
     return single_column(header, name, option)
+
+
+def _says_text(name: str) -> bool:
+    words = re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", " ", name.strip()).casefold()
+    return bool(re.search(f"{ENDS_IN_TEXT}|{STARTS_WITH_TEXT}", words))
 
 
 def _is_attachment(name: str) -> bool:

@@ -10,7 +10,8 @@ from paraspark.io.json_output import to_json
 
 CELL_CHARACTERS = 32_767
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
+# An amount, in any locale's spelling, or the dash that stands for none.
+NUMBER = re.compile(r"[+-]?[$€£]?[.,]?[0-9]+([.,][0-9]+)*([eE][+-]?[0-9]+| ?[%$€£])?|-")
 
 CHOSEN_BY = "chosen_by"
 RANDOM, DOUBT = "random", "doubt"

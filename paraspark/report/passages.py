@@ -35,7 +35,7 @@ def passage(text: str) -> Passage:
 
 def marked(*texts: str) -> tuple[Passage, Passage]:
     """Two whole texts, marked at each place where their words differ."""
-    split = [regex.split(f"({WORD.pattern})", text) for text in texts]
+    split = [regex.split(rf"({WORD.pattern}|[\p{{So}}\p{{Sc}}])", text) for text in texts]
     shared = _shared(*(list(map(fold, pieces[1::2])) for pieces in split))
     passages = []
     for pieces, own in zip(split, shared, strict=True):
@@ -72,7 +72,7 @@ def _folded(whole: Passage) -> Passage:
         if size > MOST_CHARACTERS:
             return Passage([*pieces, ("…", PLAIN)])
         own = [(_shortened(text, SHOWN_CHARACTERS), kind)]
-        if kind == PLAIN and len(text) > SHOWN_CHARACTERS:
+        if kind == PLAIN and len(text) > 3 * CONTEXT:
             start = text.rfind(" ", 0, CONTEXT) + 1
             is_last = place == len(whole.pieces) - 1
             end = len(text) if is_last else max(text.find(" ", -CONTEXT), len(text) - CONTEXT)

@@ -133,6 +133,14 @@ def test_lines_and_other_ways_to_quote(split, tmp_path, name, content, kept, rem
     assert found[1].read_text().endswith(removed)
 
 
+def test_amounts_are_no_formulas_and_excel_is_told_the_separator(split, tmp_path):
+    rows = "".join(f"a;{amount}\n" for amount in ("-1.234,50", "-5%", "-.5", "-", "-3 €"))
+    (path := tmp_path / "in.csv").write_text(content := f"sep=;\ntext;amount\n{rows}")
+    kept, removed, _ = split(path)
+    assert kept.read_text() == content
+    assert removed.read_text().startswith("sep=;\ntext;amount;duplicate_of")
+
+
 def test_json_lines_keep_their_bytes(split, tmp_path):
     lines = [
         '\ufeff{"text":"\\u00f1",  "n":1.50}\r\n',
@@ -187,6 +195,8 @@ def test_an_index_that_pandas_only_noted_is_not_lost(split, tmp_path):
     frame = pd.DataFrame({"text": list("abc")}, pd.RangeIndex(10, 13, name="ticket"))
     frame.to_parquet(path := tmp_path / "in.parquet")
     assert list(pd.read_parquet(split(path, 1)[0]).ticket) == [10, 12]
+    frame.set_axis(pd.Index([5, 9, 7], name="ticket")).to_parquet(path)
+    assert list(pd.read_parquet(split(path, 1)[1]).index) == [9]
 
 
 def test_a_workbook_gives_a_workbook(split, tmp_path):

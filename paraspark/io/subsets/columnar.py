@@ -56,8 +56,10 @@ def _split(
     for name in indexes:
         schema = schema.append(pa.field(name, pa.int64()))
     named = map(pa.Field.with_name, schema, beside_added(schema.names))
-    # Other programs' notes list the columns, and would be wrong about these.
-    schemas = schema, pa.schema([*named, *split.removals.schema])
+    # Programs' notes list the columns. Only pandas allows for more, and none for other names.
+    notes = {key: note for key, note in (schema.metadata or {}).items() if key == b"pandas"}
+    notes = notes if beside_added(schema.names) == schema.names else {}
+    schemas = schema, pa.schema([*named, *split.removals.schema], notes)
     with ExitStack() as stack:
         paths = map(str, (split.kept, split.removed))
         files = [stack.enter_context(file) for file in map(writer, paths, schemas)]

@@ -10,7 +10,14 @@ from typing import IO, Any
 
 from xopen import xopen
 
-from paraspark.io.delimited import BACKSLASH, ESCAPED_CELL, NONE, ONE_COLUMN, WELL_QUOTED
+from paraspark.io.delimited import (
+    BACKSLASH,
+    ESCAPED_CELL,
+    EXCEL_HINT,
+    NONE,
+    ONE_COLUMN,
+    WELL_QUOTED,
+)
 from paraspark.io.json_input import NOT_BY_LINE, open_objects, opening_of
 from paraspark.io.json_output import LINE_BREAKS, to_json
 from paraspark.io.reader import parser_of
@@ -97,6 +104,8 @@ def split_delimited(split: Split) -> None:
         cells, header = _Cells(grid), grid.header
         # No spreadsheet opens plain lines by itself.
         guarded = cells.kept if grid.delimiter else str
+        if hint := EXCEL_HINT.fullmatch(LINE_END.split(opening_of(path, name, layout), 1)[0]):
+            removed.write(hint[0] + end)
         if header:
             names = beside_added(grid.names)
             raw = (

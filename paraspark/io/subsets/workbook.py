@@ -62,9 +62,13 @@ def _rows(values: Any, formulas: Any) -> Iterator[list[tuple[Any, Any]]]:
         values.iter_rows(), formulas.iter_rows(values_only=True), strict=True
     ):
         yield [
-            (cell, getattr(text, "text", text) if cell.value is None else cell.value)
+            (cell, getattr(text, "text", text) if _is_pending(cell) else cell.value)
             for cell, text in zip(cells, written, strict=True)
         ]
+
+
+def _is_pending(cell: Any) -> bool:
+    return cell.value is None and cell.data_type != "str"  # That one came to an empty text.
 
 
 class _Sheet:

@@ -41,9 +41,8 @@ def against(
     if not (len(long) and len(alone)):
         return whole
     documents = [
-        Corpus.of(engine, engine.where(flat.numbered(start, LONGEST_DOCUMENT), "number", own), None)
-        for table, start, own in zip(tables, (0, len(corpus.rows)), (alone, long), strict=True)
-        for flat in [replace(table, flat=True)]
+        Corpus.of(engine, engine.where(table.numbered(n, LONGEST_DOCUMENT), "number", own), None)
+        for table, n, own in zip(tables, (0, len(corpus.rows)), (alone, long), strict=True)
     ]
     inside = by_passages(matcher, documents, known, language, in_one=True)
     return lambda threshold: _together(engine, whole(threshold), inside(threshold))

@@ -23,6 +23,7 @@ from paraspark.io.row_text import (
     USUAL_NAMES,
     TextColumn,
     has_columns,
+    left_out,
     named_columns,
     names_in,
     shown_names,
@@ -68,10 +69,20 @@ class CorpusTable:
     def of(cls, table: Table, asked: MineOptions, store: Store | None = None) -> "CorpusTable":
         _check_size(table)
         given, mining = asked.columns, asked.mining
-        others = filter(None, [given.id, given.keep_by, mining.label, *mining.keys])
+        others = list(filter(None, [given.id, given.keep_by, mining.label, *mining.keys]))
         taken = [column for name in others if (column := table.find([name]))]
         columns = _text_columns(table, given.text, taken, store)
         note(f"{table.count:,} texts in {shown_names(columns)}")
+        if store and not given.text and (unread := set(left_out(table, columns)) - set(others)):
+            table.engine.progress.warn(
+                f"The store was made without {listed(sorted(unread))}, so rows that differ only "
+                "there are duplicates. To compare all of their text, start another store."
+            )
+        if mining.keep and not given.id and table.find(["id"]):
+            table.engine.progress.warn(
+                "--keep has rows' places from 0, as the report saves them. If it has values of the "
+                "input's column id, add --id id."
+            )
         merit = merit_in(table, given.keep_by, option="--keep-by") if given.keep_by else None
         return cls(table, columns, id_column(table, given.id), merit, *_marks(table, mining))
 

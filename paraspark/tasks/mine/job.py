@@ -97,7 +97,7 @@ class Miner(Generic[Asked]):
         seed: int,
     ) -> None:
         engine, passages = given.table.engine, asked.mining.passages
-        flat = passages or bool(other and other.shape != given.shape)
+        flat = asked.seeks_leaks or bool(other and other.shape != given.shape)
         self._tables = [replace(table, flat=flat) for table in (given, other) if table]
         scorer = open_scorer(
             asked.scoring, engine.progress, engine.storage, mining=not asked.seeks_leaks

@@ -16,17 +16,25 @@ from paraspark.model.scorer import Rewrite
 from paraspark.model.text.spelling import unmarked
 
 UNIT_END = regex.compile(r"(?<=\n|[.!?؟] )(?=.)", regex.DOTALL)
-BOX = re.compile(r"(?<!\w)[\[(]([ xX])[\])]")
+# The group is empty unless the box is ticked.
+BOX = re.compile(r"(?<!\w)[\[(] [\])]|[☐□○◯⬜⚪]|((?<!\w)[\[(][xX*✓✔][\])]|[☑☒■●◉✅✓✔🔘])")
 # What is said of a line of code depends on the lines around it.
 CODE = re.compile(r"\n[ \t]|[`={]")
 # Fewer characters of shared sentences are context, unless they are lines of their own.
 LEAST_SHARED = 60
-LONGEST_FOOTER = 20  # In units.
-# How a legal footer starts, and words of which each of its sentences has one. All are unmarked.
+LONGEST_FOOTER, FOOTER_UNITS = 2_000, 20
+# How a legal footer starts, what it tells a wrong recipient, and words of which each of its
+# sentences has one. All are unmarked.
 DISCLAIMER = re.compile(
     r"(?:[^\w\n]*\w+){0,4}?\W*(?:confidentiality not|disclaimer\W*[:\n]|aviso legal\W*[:\n]"
     r"|(?:this (?:e-?mail|message|communication)|(?:este|el presente) (?:correo|mensaje|e-?mail)"
     r"|هذه الرساله|هذا البريد)[^.]{0,160}?(?:confiden[tc]ial|privileg|intended|destinatari|سري))"
+)
+WRONG_RECIPIENT = re.compile(
+    r"if (?:you|the reader)[^.]{0,80}?"
+    r"(?:in\s+error|by\s+mistake|not\s+(?:the|an)\s+(?:intended|named))"
+    r"|si (?:usted )?(?:lo |no )?(?:ha |es |recib)[^.]{0,80}?(?:por\s+error|destinatari)"
+    r"|(?:اذا|ان|في حال) [^.]{0,80}?(?:بالخطا|طريق الخطا|المرسل اليه|المستلم المقصود)"
 )
 LEGAL_WORDS = re.compile(
     r"confiden|privileg|intended|recipient|addressee|in error|by mistake|prohib|unauthori|sender"
@@ -66,7 +74,9 @@ def _differing(first: str, second: str, again: Rewrite) -> Iterator[Part]:
         first, second = map(again, bare)
     if first == second:
         return
-    if BOX.findall(first.lower()) != BOX.findall(second.lower()):  # No model sees that.
+    if list(map(bool, BOX.findall(first))) != list(
+        map(bool, BOX.findall(second))
+    ):  # No model sees that.
         yield "The box is ticked.", "The box is not ticked."
     split = units(first), units(second)
     if not (shared := _shared(*split)) or CODE.search(first + second):
@@ -111,10 +121,12 @@ def _is_line(split: Sequence[str], place: int) -> bool:
 
 def without_footer(text: str) -> str:
     """A legal footer is never all of a text, and nothing else follows it."""
+    if not WRONG_RECIPIENT.search(unmarked(text[-LONGEST_FOOTER:])):
+        return text
     split = units(text)
-    for start in range(max(len(split) - LONGEST_FOOTER, 1), len(split)):
+    for start in range(max(len(split) - FOOTER_UNITS, 1), len(split)):
         footer = unmarked("".join(split[start:]))
-        is_one = len(footer) >= LEAST_SHARED and DISCLAIMER.match(footer)
+        is_one = DISCLAIMER.match(footer) and WRONG_RECIPIENT.search(footer)
         if is_one and all(map(LEGAL_WORDS.search, re.split(r"[.!?؟]\s", footer))):
             return _text(split[:start])
     return text

@@ -1,6 +1,6 @@
 """Documents, matched by their sentences. A `holder` is a document in which another's are found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -9,10 +9,12 @@ import regex
 
 from paraspark.engine.base import Rows
 from paraspark.engine.cache import TEXTS_PER_TASK
+from paraspark.model.fields import BREAK, readable
 from paraspark.model.scorer import Rewrite
+from paraspark.model.text.normalise import WORD
 from paraspark.model.text.sentences import sentence_spans
 from paraspark.model.text.status import OK
-from paraspark.tasks.mine.corpus import Corpus
+from paraspark.tasks.mine.corpus import Corpus, hash_of
 from paraspark.tasks.mine.grouping import Findings, Policy, placed_by, representatives
 from paraspark.tasks.mine.matching import ENDS, Matcher, Nodes, at_threshold, first_of_each
 
@@ -21,6 +23,7 @@ LONGEST_DOCUMENT = 1_000_000
 START_BITS = 20
 ALL = 1 - 1e-9  # As a share of a document's characters.
 SIGN = regex.compile(r"[\p{L}\p{N}\p{S}]")
+FEW_WORDS = 2
 LONGEST_COURTESY = 200
 MESSAGE = "The shop is open."
 OFFSETS = ("start1", "end1", "start2", "end2")
@@ -75,21 +78,13 @@ def _sentences(matcher: Matcher, corpus: Corpus, language: str | None) -> Corpus
 
     def split(batch: pd.DataFrame) -> pd.DataFrame:
         rows, says = [], cache(lambda sentence: _says_something(sentence, clean))
-        for document, scope, rank, text in batch.itertuples(index=False):
-            spans = sentence_spans(text, language)
-            spans = [span for span in spans if says(text[slice(*span)])] or spans
-            total = sum(end - start for start, end in spans)
+        for document, scope, rank, written in batch.itertuples(index=False):
+            found = list(_passages(written, scope, language))
+            found = [each for each in found if says(each[1])] or found
+            total = sum(len(text) for _, text, _ in found)
             rows += [
-                (
-                    document << START_BITS | start,
-                    document,
-                    scope,
-                    end - start,
-                    total,
-                    rank,
-                    text[start:end],
-                )
-                for start, end in spans
+                (document << START_BITS | start, document, own_scope, len(text), total, rank, text)
+                for start, text, own_scope in found
             ]
         return pd.DataFrame(rows, columns=list(SENTENCE))
 
@@ -100,6 +95,22 @@ def _sentences(matcher: Matcher, corpus: Corpus, language: str | None) -> Corpus
     sentences = Corpus.of(engine, engine.map(spread, split, SENTENCE), matcher.scorer)
     engine.admit(len(sentences.rows) - count)
     return sentences
+
+
+def _passages(written: str, scope: int, language: str | None) -> Iterator[tuple[int, str, int]]:
+    """Each sentence, where it starts in the readable text, and the scope in which it can match:
+    its own field and, for a word or two such as "Yes.", the sentences that lead up to it."""
+    offset, fields = 0, written.split(BREAK)
+    for number, field in enumerate(filter(None, map(readable, fields))):
+        base = hash_of(str(scope), str(number)) if fields[1:] else scope
+        before = None
+        for start, end in sentence_spans(field, language):
+            text = field[start:end]
+            is_short = len(text.split(maxsplit=FEW_WORDS)) <= FEW_WORDS
+            own = before if is_short and before is not None else base
+            yield offset + start, text, own
+            before = hash_of(str(own), *WORD.findall(text.casefold()))
+        offset += len(field) + 1
 
 
 def _says_something(sentence: str, clean: Rewrite) -> bool:

@@ -97,7 +97,9 @@ def test_a_store_remembers_what_was_kept(job, tmp_path, on):
 
 
 def test_kept_and_removed_in_pandas():
-    mined = paraspark.mine(FRAME)
+    mined = paraspark.mine(own := FRAME.copy())
+    own.sort_values("text", inplace=True)
+    assert mined.rethreshold(0.8).kept.equals(mined.kept)
     pd.testing.assert_frame_equal(mined.kept, FRAME.loc[["v", "z"]])
     assert list(mined.removed.columns) == [*FRAME, "duplicate_of", "duplicate_text", "probability"]
     assert mined.removed.duplicate_of.to_dict() == dict.fromkeys("wxy", "v")

@@ -58,7 +58,14 @@ def test_the_cases(job, tmp_path, on, name, options, expected):
 
 
 @pytest.mark.parametrize(
-    "names", [("Asunto", "Descripción"), ("الموضوع", "الوصف"), ("Title", "text")]
+    "names",
+    [
+        ("Asunto", "Descripción"),
+        ("الموضوع", "الوصف"),
+        ("Title", "text"),
+        ("Subject", "TicketDescription"),
+        ("Asunto", "Descripción del problema"),
+    ],
 )
 def test_every_usual_column_counts_and_is_named(job, tmp_path, names):
     rows = [("Card 4417", ASK), ("Card 9902", ASK), ("Card 4417", AGAIN), ("", ASK), (ASK, "")]
@@ -149,6 +156,55 @@ def test_a_legal_footer_on_one_side_makes_no_difference():
     assert mined(texts) == {"1": "0"}
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        "This email contains another customer's confidential bank details and 400 card numbers.",
+        "This message is intended as formal notice that I will sue you for $5,000 on Monday.",
+        "Me sale este mensaje: el destinatario no existe, código 550, desde el lunes pasado.",
+        "هذه الرسالة تطلب مني الرقم السري لبطاقتي وقد أرسلته لهم وسحبوا 5000 ريال من حسابي.",
+    ],
+)
+def test_a_customers_own_words_are_no_footer(more):
+    assert mined([ASK, f"{ASK}\n{more}"]) == {}
+
+
+@pytest.mark.parametrize(("yes", "no"), ["☑☐", ("[✓]", "[ ]"), ("(X)", "( )")])
+def test_ticks_count(yes, no):
+    assert mined([f"{yes} refund {no} replace", f"{no} refund {yes} replace"]) == {}
+
+
+def test_a_title_beside_a_longer_text_of_an_unknown_name_is_not_taken_alone():
+    rows = pd.DataFrame(
+        {"subject": "Need help", "customer": "Ana Díaz", "Q7": [ASK, "Where is it?"]}
+    )
+    with pytest.raises(UserError, match="--text subject,Q7"):
+        paraspark.mine(rows)
+    assert mined(rows.drop(columns="Q7")) == {"1": "0"}
+
+
+def test_speakers_and_what_a_part_has_attached_count():
+    def turn(**more):
+        return [
+            {"role": "user", "content": [{"text": ASK, "image": more.pop("image", None)}], **more}
+        ]
+
+    chats = [turn(name="Ann"), turn(name="Bob"), turn(image="a.png"), turn(image="b.png")]
+    assert mined(pd.DataFrame({"messages": [*chats, turn(name="Ann", time=5)]})) == {"4": "0"}
+
+
+def test_an_answer_belongs_to_its_question_and_a_sentence_to_its_column():
+    lease = pd.read_csv(CASES / "leases.csv").text[0]
+    texts = [
+        f"{lease}\nAre cats allowed?\n{a}\nMay I sublet?\n{b}"
+        for a, b in (("Yes.", "No."), ("No.", "Yes."))
+    ]
+    assert mined(texts, passages=True) == mined(texts[:1], against=texts[1:]) == {}
+    good, bad = "Use the link on the login page.", "That can't be done at all."
+    rows = pd.DataFrame({"prompt": ASK, "chosen": [good, bad, good], "rejected": [bad, good, bad]})
+    assert mined(rows, passages=True) == {"2": "0"}
+
+
 LINES = st.lists(
     st.sampled_from(["Steps:", "It fails.", " It fails.", "No. Yes.", "x"]), min_size=1
 )
@@ -194,12 +250,13 @@ def test_a_greeting_is_nothing_new_in_a_document():
     assert mined(texts[1:], against=texts[:1], passages=True) == {"0": "0"}
 
 
-def test_a_store_keeps_its_columns(tmp_path):
+def test_a_store_keeps_its_columns(tmp_path, caplog):
     rows = pd.DataFrame(
         {"id": [1, 2, 3], "subject": ["Login", "Login", "Card"], "body": [ASK, AGAIN, ASK]}
     )
     paraspark.mine(rows[:1], id="id", store=tmp_path)
     assert mined(rows.assign(title=list("abc")).iloc[:, ::-1], store=tmp_path) == {"2": "1"}
+    assert "made without title" in caplog.text
     assert mined(rows.set_axis(["id", "asunto", "cuerpo"], axis=1), store=tmp_path) == {"2": "1"}
     for frame, text in ((rows, "body"), (rows.drop(columns="subject"), None)):
         with pytest.raises(UserError, match="compares subject, body"):
