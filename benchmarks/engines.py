@@ -7,34 +7,37 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.measure import BIN, measure, run_job
+from benchmarks.measure import BIN, Measured, measure, read_json, run_job
 from builders import corpora
 from paraspark.engine.local import MOST_ROWS
 
 
-def side_by_side(rows: pd.DataFrame, *options: str) -> None:
+def in_process(source: Path, output: Path, *options: str) -> Measured:
+    command = BIN / "paraspark", "mine", "--input", source, *options, "--output", output
+    return measure(["env", "JAVA_HOME=/nowhere", *command])
+
+
+def banking(count: int) -> None:
+    rows = corpora.table("banking77/train").sample(count, random_state=0)
     with tempfile.TemporaryDirectory() as name:
         rows[["text"]].to_csv(source := Path(name, "in.csv"), index=False)
         here, there = Path(name, "local"), Path(name, "spark")
-        command = BIN / "paraspark", "mine", "--input", source, *options, "--output", here
-        local = measure(["env", "JAVA_HOME=/nowhere", *command])
-        spark = run_job("mine", there, "--input", source, *options)
+        local, spark = in_process(source, here), run_job("mine", there, "--input", source)
         same = all(
             pd.read_parquet(here / table).equals(pd.read_parquet(there / table))
             for table in ("groups", "pairs")
         )
-    print(f"{len(rows):,} rows {' '.join(options)}\n  local: {local}\n  Spark: {spark}")
+        print(*(read_json(here)[key] for key in ("seconds", "texts", "mined")), sep="\n")
+    print(f"{len(rows):,} rows\n  local: {local}\n  Spark: {spark}")
     print(f"  {local.seconds / spark.seconds:.2f} of the time; the same tables: {same}", flush=True)
-
-
-def banking(count: int) -> None:
-    side_by_side(corpora.table("banking77/train").sample(count, random_state=0))
 
 
 def limit() -> None:
     """At the most rows that the command takes on, without the network's hours."""
     texts = pd.Series([*corpora.spanish_sentences(), *corpora.arwiki()]).drop_duplicates()
-    side_by_side(texts[:MOST_ROWS].to_frame("text"), "--no-classifier")
+    with tempfile.TemporaryDirectory() as name:
+        texts[:MOST_ROWS].to_frame("text").to_csv(source := Path(name, "in.csv"), index=False)
+        print(f"{MOST_ROWS:,} rows: {in_process(source, Path(name, 'out'), '--no-classifier')}")
 
 
 if __name__ == "__main__":
