@@ -17,18 +17,21 @@ def in_process(source: Path, output: Path, *options: str) -> Measured:
     return measure(["env", "JAVA_HOME=/nowhere", *command])
 
 
-def banking(count: int) -> None:
+def banking(count: int, *options: str) -> None:
     rows = corpora.table("banking77/train").sample(count, random_state=0)
     with tempfile.TemporaryDirectory() as name:
-        rows[["text"]].to_csv(source := Path(name, "in.csv"), index=False)
+        rows.to_csv(source := Path(name, "in.csv"), index=False)
         here, there = Path(name, "local"), Path(name, "spark")
-        local, spark = in_process(source, here), run_job("mine", there, "--input", source)
+        options += ("--label", "intent")
+        local = in_process(source, here, *options)
+        spark = run_job("mine", there, "--input", source, *options)
         same = all(
             pd.read_parquet(here / table).equals(pd.read_parquet(there / table))
             for table in ("groups", "pairs")
         )
-        print(*(read_json(here)[key] for key in ("seconds", "texts", "mined")), sep="\n")
-    print(f"{len(rows):,} rows\n  local: {local}\n  Spark: {spark}")
+        print(*(read_json(output)["seconds"] for output in (here, there)), sep="\n")
+        print(read_json(here)["texts"], read_json(here, "metrics") | {"thresholds": None})
+    print(f"{len(rows):,} rows {' '.join(options)}\n  local: {local}\n  Spark: {spark}")
     print(f"  {local.seconds / spark.seconds:.2f} of the time; the same tables: {same}", flush=True)
 
 
@@ -42,5 +45,6 @@ def limit() -> None:
 
 if __name__ == "__main__":
     parts = {str(count): partial(banking, count) for count in (30, 3_000, 10_000)}
+    parts["fast"] = partial(banking, 10_000, "--effort", "fast")
     for chosen in sys.argv[1:] or [*parts, "limit"]:
         parts.get(chosen, limit)()

@@ -16,6 +16,7 @@ from paraspark.engine.search.neighbours import Neighbours, Points, Search
 from paraspark.engine.search.shard import NeighbourLimits
 from paraspark.engine.texts import describe, distinct_texts, encode, whole_vectors
 from paraspark.model.fields import NEXT
+from paraspark.model.opening import CANDIDATE_SIMILARITY
 from paraspark.model.options import THOROUGH
 from paraspark.model.scorer import DECIDED, TYPES, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR
@@ -102,10 +103,11 @@ def at_threshold(pairs: pd.DataFrame, threshold: float | None) -> pd.DataFrame:
 def _few_best(pairs: pd.DataFrame, asking: Asking) -> pd.DataFrame:
     """The network is too slow for every candidate. It gets each row's CLOSEST and one more.
 
-    Within a corpus that is the strongest, since a row can go only under one that is kept."""
+    Within a corpus that is the strongest likely one, since a row can go only under one that is kept."""
     if asking == "weaker":
         closest = first_of_each(pairs, ["weaker"], "-similarity", *IN_TURN[2:], count=CLOSEST)
-        chosen = [closest, first_of_each(pairs, ["weaker"], *IN_TURN[2:])]
+        likely = pairs[pairs["similarity"] >= CANDIDATE_SIMILARITY]
+        chosen = [closest, first_of_each(likely, ["weaker"], *IN_TURN[2:])]
     else:
         chosen = [
             first_of_each(

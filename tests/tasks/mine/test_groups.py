@@ -108,8 +108,9 @@ def test_a_row_gets_its_two_closest_and_its_earliest_candidate_or_all(queries):
         paraspark.mine(texts, effort=e, neighbours=20, min_similarity=0.6).pairs
         for e in ("thorough", "balanced")
     )
-    by_row = every.sort_values("id1").groupby("id2")
-    chosen = (by_row.similarity.rank(ascending=False) <= 2) | (by_row.cumcount() == 0)
+    by_row = every.groupby("id2")
+    likely = every[every.similarity >= 0.8].sort_values("id1").groupby("id2").head(1)
+    chosen = (by_row.similarity.rank(ascending=False) <= 2) | every.index.isin(likely.index)
     assert len(few) < len(every)
     pd.testing.assert_frame_equal(few, every[chosen.sort_index()].reset_index(drop=True))
 
