@@ -103,7 +103,7 @@ def at_threshold(pairs: pd.DataFrame, threshold: float | None) -> pd.DataFrame:
 def _few_best(pairs: pd.DataFrame, asking: Asking) -> pd.DataFrame:
     """The network is too slow for every candidate. It gets each row's CLOSEST and one more.
 
-    Within a corpus that is the strongest likely one, since a row can go only under one that is kept."""
+    Within a corpus that is the strongest likely one, since a row goes only under a kept one."""
     if asking == "weaker":
         closest = first_of_each(pairs, ["weaker"], "-similarity", *IN_TURN[2:], count=CLOSEST)
         likely = pairs[pairs["similarity"] >= CANDIDATE_SIMILARITY]
