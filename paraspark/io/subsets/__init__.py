@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from paraspark.core.errors import UserError
-from paraspark.core.storage import Entry, Storage
+from paraspark.core.storage import Entry, Storage, is_remote
 from paraspark.engine.base import Rows
 from paraspark.engine.search.centres import Integers
 from paraspark.io.arrow_files import read_parquet
@@ -68,7 +68,9 @@ def write_subsets(writer: Writer, table: Table, removed: Rows) -> Subsets:
         ):
             split(Split(path, source.name_of(file), kind, layout, kept, gone, removals))
         now = storage.entry(file.path)
-        if not now or (now.size, now.modified) != (file.size, file.modified):
+        # An object store may list a file's time more finely than it then tells it.
+        slack = 1 if is_remote(file.path) else 0
+        if not now or now.size != file.size or abs(now.modified - file.modified) > slack:
             raise UserError(f"{source.name_of(file)} changed during the run. Run it again.")
     if len(removals.places) != table.count:
         raise UserError(f"{source.name} changed during the run. Run it again.")

@@ -103,7 +103,7 @@ def split_delimited(split: Split) -> None:
     ):
         cells, header = _Cells(grid), grid.header
         # No spreadsheet opens plain lines by itself.
-        guarded = cells.kept if grid.delimiter else str
+        guarded = cells.kept if grid.delimiter or name.lower().endswith(".csv") else str
         if hint := EXCEL_HINT.fullmatch(LINE_END.split(opening_of(path, name, layout), 1)[0]):
             removed.write(hint[0] + end)
         if header:

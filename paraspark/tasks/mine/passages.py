@@ -44,6 +44,11 @@ def by_passages(
     """Within one corpus, or against a second. There a row's sentences may be in any documents,
     unless they must be `in_one`."""
     engine, corpus, itself = matcher.engine, corpora[0], len(corpora) == 1
+    if not itself and (count := corpora[1].rows["too_long"].sum()):
+        engine.progress.warn(
+            f"{count:,} row(s) of --against have over {LONGEST_DOCUMENT:,} characters, so they are "
+            "not searched. Only an identical row matches one."
+        )
     with engine.progress.stage("split into sentences"):
         split = [_sentences(matcher, each, language) for each in corpora]
     own, theirs = split[0], split[-1]

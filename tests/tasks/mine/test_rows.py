@@ -218,7 +218,7 @@ def test_parts_are_the_same_either_way_and_hide_no_difference(first, second):
     assert any(own != other for own, other in found) == (a != b)
 
 
-def test_identical_cells_are_copies_at_any_length(job, tmp_path):
+def test_identical_cells_are_copies_at_any_length(job, tmp_path, caplog):
     long = "The parcel is late. " * 6_000
     rows = [(long,), (ASK,), (long,), (long + "!",), (long * 10,), (long * 10,)]
     source = write_csv(tmp_path / "in.csv", ["text"], *rows)
@@ -226,6 +226,8 @@ def test_identical_cells_are_copies_at_any_length(job, tmp_path):
     assert deletions(groups := table(out, "groups")) == {"2": "0", "5": "4"}
     assert list(groups.status) == ["ok", "ok", "ok", "too_long", "ok", "ok"]
     assert mined([long * 10, long * 10], passages=True) == {"1": "0"}
+    assert mined([ASK, long * 10], against=[long * 10]) == {"1": "0"}
+    assert "1 row(s) of --against have over 1,000,000 characters" in caplog.text
 
 
 def test_a_long_text_of_the_other_corpus_is_searched_whole():
