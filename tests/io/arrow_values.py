@@ -9,6 +9,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
+# The oldest pyarrow writes no view to Parquet, and no null struct over a list that has items.
+IS_OLDEST = pa.__version__.startswith("19.")
+VIEW = pa.large_string() if IS_OLDEST else pa.string_view()
 SPARKS = [
     *(pa.bool_(), pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.uint8(), pa.uint32()),
     *(pa.float32(), pa.float64(), pa.decimal128(38, 10), pa.decimal128(9, 0), pa.date32()),
@@ -19,7 +22,7 @@ OTHERS = [
     *(pa.null(), pa.uint64(), pa.float16(), pa.decimal256(60, 20), pa.binary(3), pa.uuid()),
     *(pa.timestamp("ns"), pa.timestamp("ns", "Asia/Amman"), pa.timestamp("us", "-03:30")),
     *(pa.timestamp("ms", "Europe/Madrid"), pa.time32("ms"), pa.time64("ns"), pa.duration("ns")),
-    pa.string_view(),
+    VIEW,
 ]
 TEXTS = ["", " ", "NA", 'a,"b"\r\n\\', "نعم\u2028", "007"]
 FLOATS = [0.0, -0.0, 0.1, 1e-7, 65504.0, float("nan"), float("inf"), float("-inf")]
@@ -44,7 +47,9 @@ def _nested(kind, random, size, depth):
     shape, gaps = random.choice(["list", "struct", "map"]), _gaps(random, size)
     if shape == "struct":
         fields = [_nested(kind, random, size, depth - 1), column_of(pa.int8(), random, size)]
-        return pa.StructArray.from_arrays(fields, ["a b", "c.d"], mask=gaps)
+        return pa.StructArray.from_arrays(
+            fields, ["a b", "c.d"], mask=None if IS_OLDEST and depth > 1 else gaps
+        )
     sizes = [0 if gap else random.randint(0, 2) for gap in gaps.to_pylist()]
     offsets = pa.array(np.cumsum([0, *sizes]), pa.int32())
     items = _nested(kind, random, sum(sizes), depth - 1)

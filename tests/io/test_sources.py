@@ -89,7 +89,7 @@ def test_nested_texts_and_chats(read, write, tmp_path, ending):
     table = read(save(tmp_path / f"a.{ending}", records), needed=("doc.text", "doc.chat"))
     for name, text in ((None, "uno"), ("2", "uno"), ("doc.text", "dos"), ("doc.chat", "uno")):
         assert texts(table, text_column(table, name)) == [text]
-    with pytest.raises(UserError, match=r"fields are: doc\.n, doc\.text, .*--text doc\.text$"):
+    with pytest.raises(UserError, match=r"fields are: .*doc\.n, doc\.text\b.*--text doc\.text$"):
         text_column(table, "doc")
     with pytest.raises(UserError, match="holds nested values"):
         text_column(table, "tags")

@@ -23,6 +23,7 @@ from paraspark.io.options import InputOptions
 from paraspark.io.sources import find_source
 from paraspark.io.subsets import ADDED, write_subsets
 from paraspark.io.writer import Writer
+from tests.io.arrow_values import VIEW
 from tests.support import record
 
 WHY = {"duplicate_of": 7, "duplicate_text": 'a; "b",\n=c', "probability": 0.5}
@@ -171,7 +172,7 @@ def test_an_array_stays_one(split, tmp_path, indent, gone):
 def test_types_stay(split, tmp_path, kind):
     count, gone = 3_000, [0, 1, *range(5, 3_000, 2)]
     columns = {
-        "text": pa.array(map(str, range(count)), pa.string_view()),
+        "text": pa.array(map(str, range(count)), VIEW if kind == "parquet" else pa.string_view()),
         "at": pa.array(range(count), pa.timestamp("ns", "America/Lima")),
         "n": pa.array(range(count), pa.uint16()),
         "kind": pa.array(["a", "b"] * (count // 2)).dictionary_encode(),

@@ -82,7 +82,7 @@ def _split(
             held[0] += (table[first:last] for first, last in gaps if last > first)
             gone = pa.concat_tables([table[:0], *(table.slice(row, 1) for row in rows)])
             held[1].append(pa.table([*gone.columns, *added.columns], schema=schemas[1]))
-            start, size = end, size + batch.nbytes
+            start, size = end, size + batch.get_total_buffer_size()
             if size > ROW_GROUP_BYTES:
                 flush()
                 size = 0
