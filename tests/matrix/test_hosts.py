@@ -118,7 +118,7 @@ def cut_off_while_encoding(hosts, number, *job):
 
 
 def test_score_with_a_worker_cut_off(hosts, undisturbed, tmp_path):
-    numbered, (name, choice, source) = hosts.ask("numbered"), undisturbed.arguments
+    numbered, (name, _, choice, source) = hosts.ask("numbered"), undisturbed.arguments
     hosts.s3.put(Path(source.removeprefix("--input=")), "many.csv")
     there = "--input", f"{URI}/many.csv", "--output", f"{URI}/cut", "--cache", f"{URI}/cache"
     cut_off_while_encoding(hosts, 0, name, choice, *there)
