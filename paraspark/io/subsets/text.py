@@ -48,8 +48,8 @@ def _outputs(split: Split) -> Iterator[tuple[IO[str], IO[str]]]:
         yield kept, removed
 
 
-def _line_end(split: Split) -> str:
-    found = LINE_END.search(opening_of(split.path, split.name, split.layout))
+def _line_end(opening: str) -> str:
+    found = LINE_END.search(opening)
     return found[0] if found else "\n"
 
 
@@ -95,7 +95,8 @@ def _guarded(cell: str) -> str:
 
 def split_delimited(split: Split) -> None:
     """A title, an empty row or a repeated header stays. A malformed row is in neither file."""
-    path, name, layout, end = split.path, split.name, split.layout, _line_end(split)
+    path, name, layout = split.path, split.name, split.layout
+    end = _line_end(opening := opening_of(path, name, layout))
     with (
         parser_of(split.kind, layout)(path, name, layout) as grid,
         open_lines(path, name, layout) as lines,
@@ -104,7 +105,7 @@ def split_delimited(split: Split) -> None:
         cells, header = _Cells(grid), grid.header
         # No spreadsheet opens plain lines by itself.
         guarded = cells.kept if grid.delimiter or name.lower().endswith(".csv") else str
-        if hint := EXCEL_HINT.fullmatch(LINE_END.split(opening_of(path, name, layout), 1)[0]):
+        if hint := EXCEL_HINT.fullmatch(LINE_END.split(opening, 1)[0]):
             removed.write(hint[0] + end)
         if header:
             names = beside_added(grid.names)
@@ -131,8 +132,8 @@ def split_delimited(split: Split) -> None:
 
 
 def split_json(split: Split) -> None:
-    path, name, layout, end = split.path, split.name, split.layout, _line_end(split)
-    opening = opening_of(path, name, layout)
+    path, name, layout = split.path, split.name, split.layout
+    end = _line_end(opening := opening_of(path, name, layout))
     by_line = not NOT_BY_LINE.match(opening)
     is_array = not by_line and opening.lstrip().startswith("[")
     with (

@@ -74,9 +74,7 @@ def _differing(first: str, second: str, again: Rewrite) -> Iterator[Part]:
         first, second = map(again, bare)
     if first == second:
         return
-    if list(map(bool, BOX.findall(first))) != list(
-        map(bool, BOX.findall(second))
-    ):  # No model sees that.
+    if _ticks(first) != _ticks(second):  # No model sees that.
         yield "The box is ticked.", "The box is not ticked."
     split = units(first), units(second)
     if not (shared := _shared(*split)) or CODE.search(first + second):
@@ -95,6 +93,10 @@ def _differing(first: str, second: str, again: Rewrite) -> Iterator[Part]:
         before = a >= 0 and (a_end == edges[-1][0] or len(split[0][a]) <= len(split[0][a_end]))
         by = 0 if before else 1
         yield _text(split[0][a + by : a_end + by]), _text(split[1][b + by : b_end + by])
+
+
+def _ticks(text: str) -> list[bool]:
+    return list(map(bool, BOX.findall(text)))
 
 
 def _shared(first: Sequence[str], second: Sequence[str]) -> list[tuple[int, int]]:
