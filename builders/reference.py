@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import paraspark
-from paraspark.api import RareOptions
+from paraspark.api.calls import RareOptions
 from paraspark.cli.commands import CompareCommand, FetchCommand
 from paraspark.cli.main import JOBS
 from paraspark.core.options import EXCLUSIVE, flag, options_of

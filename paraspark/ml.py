@@ -8,7 +8,8 @@ from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
-from paraspark.api import grouped, score, score_frame
+from paraspark.api.calls import grouped
+from paraspark.api.pairs import score, score_frame
 from paraspark.core.errors import UserError
 from paraspark.engine.spark.function import pair_function
 from paraspark.io.columns import Header, numbered, pair_columns

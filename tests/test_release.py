@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import paraspark
-from paraspark.api import RareOptions
+from paraspark.api.calls import RareOptions
 from paraspark.cli.main import JOBS
 from paraspark.core.digests import digest_of_file, digest_of_folder
 from paraspark.core.options import build, options_of

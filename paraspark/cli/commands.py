@@ -46,7 +46,7 @@ class FetchCommand:
 
 def compare(arguments: Sequence[str]) -> None:
     command, texts = parse_with_operands(CompareCommand, arguments, ("TEXT1", "TEXT2"))
-    from paraspark.api import compare_texts  # Too slow to import for --help.
+    from paraspark.api.pairs import compare_texts  # Too slow to import for --help.
 
     comparison = compare_texts(texts[0], texts[1], command.scoring)
     if command.json:

@@ -21,7 +21,7 @@ from paraspark.core.progress import log
 from paraspark.core.stopping import stopping_cleanly
 from paraspark.papers.options import ArabicKMeansJob, SpanishVotingJob
 from paraspark.tasks.mine.options import MineJob
-from paraspark.tasks.options import ScoreJob
+from paraspark.tasks.options import LeaksJob, MatchJob, ScoreJob, TopicsJob
 from paraspark.tasks.train.options import SuggestJob, TrainJob
 
 JOBS: dict[str, Any] = {
@@ -33,6 +33,9 @@ JOBS: dict[str, Any] = {
         TrainJob,
         ScoreJob,
         MineJob,
+        MatchJob,
+        TopicsJob,
+        LeaksJob,
         PruneCacheJob,
     )
 }

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from paraspark.core.errors import UserError, listed, pasted, quoted
@@ -32,6 +32,10 @@ TITLES = (
     *("subject", "title", "headline", "summary", "asunto", "título", "titulo", "resumen"),
     *("الموضوع", "موضوع", "العنوان", "عنوان", "الملخص", "ملخص"),
 )
+ANSWERS = (
+    *("output", "salida", "المخرج", "المخرجات", "answer", "response", "completion", "chosen"),
+    *("rejected", "respuesta", "الجواب", "جواب", "الإجابة", "الاجابة", "الرد"),
+)
 ROW_TEXTS = (
     "system",
     *TITLES,
@@ -40,9 +44,8 @@ ROW_TEXTS = (
     *USUAL_TEXTS,
     *("description", "descripción", "descripcion", "cuerpo", "contenido", "سؤال"),
     *("الوصف", "وصف", "الرسالة", "رسالة", "المحتوى", "محتوى"),
-    *("input", "entrada", "المدخل", "المدخلات", "output", "salida", "المخرج", "المخرجات"),
-    *("answer", "response", "completion", "chosen", "rejected", "respuesta"),
-    *("الجواب", "جواب", "الإجابة", "الاجابة", "الرد"),
+    *("input", "entrada", "المدخل", "المدخلات"),
+    *ANSWERS,
 )
 # So are these in a longer name, as in "Ticket Description" or "Descripción del problema".
 ENDS_IN_TEXT = r" (?:subject|summary|description|body|message|text|question)$"
@@ -177,9 +180,11 @@ class Header:
         name = quoted(self.names[column])
         return UserError(f"Column {name} of {self.source} holds {kind}, not one value a row.")
 
-    def output_names(self, results: Sequence[str]) -> dict[str, str]:
-        """Distinct names for the input's columns, and then for the results, which keep theirs."""
-        reserved = {name.casefold() for name in results}
+    def output_names(self, results: Collection[str]) -> dict[str, str]:
+        """Distinct names for the input's columns, and then for the results. Those keep their own,
+        or have the ones that they are mapped to."""
+        titles = dict(results) if isinstance(results, Mapping) else {name: name for name in results}
+        reserved = {name.casefold() for name in titles.values()}
         written = {column: self.names[column] for column in self.of_origin(OWN, ADDED)}
         given = {name.casefold() for name in written.values()}
         taken: set[str] = set()
@@ -192,7 +197,7 @@ class Header:
                 name = f"{name}_{column[1:]}"
             taken.add(name.casefold())
             chosen[column] = name
-        return chosen | {name: name for name in results}
+        return chosen | titles
 
 
 def numbered(names: Iterable[str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -120,10 +120,11 @@ def _as_arrow(frame: pd.DataFrame, column: str) -> pa.Array:
     return pa.array(texts_in(frame, column), pa.string())
 
 
-def beside(frame: Any, table: Table, results: Rows, columns: Sequence[str]) -> Any:
-    """The caller's columns, and these of the `results`, which have `row`."""
+def beside(frame: Any, table: Table, results: Rows, columns: Collection[str]) -> Any:
+    """The caller's columns, and these of the `results`, which have `row`. For a Spark DataFrame,
+    they may be mapped to other names."""
     if not is_spark(frame):
-        return with_columns(frame, in_order(frame, table.engine, results, columns))
+        return with_columns(frame, in_order(frame, table.engine, results, list(columns)))
     names = table.output_names(columns)
     rows = table.rows.join(results.select(*dict.fromkeys(["row", *columns])), on="row", how="inner")
     return table.engine.keep(rows).orderBy("row").select(*names).toDF(*names.values())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from paraspark.core.errors import UserError, pasted, quoted
 from paraspark.io.chats import as_exact, chat_fields
 from paraspark.io.columns import (
+    ANSWERS,
     ATTACHMENTS,
     ENDS_IN_TEXT,
     OWN,
@@ -84,6 +85,17 @@ def usual_columns(header: Header, option: str, taken: Collection[str] = ()) -> l
     return [*free, *_present(header, ATTACHMENTS, option)]
 
 
+def without_answers(columns: Sequence[TextColumn]) -> list[TextColumn]:
+    """Unless there is nothing else. "Answer text" is one too."""
+    answers = set(map(column_key, ANSWERS))
+    asking = [
+        each._replace(name=f"{each.name}.{PROMPT}", kind=PROMPT) if each.kind == CHAT else each
+        for each in columns
+        if answers.isdisjoint(map(column_key, _words_of(each.name).split()))
+    ]
+    return asking or list(columns)
+
+
 def left_out(header: Header, compared: Sequence[TextColumn]) -> list[str]:
     """The columns with a usual name for text that are not `compared`."""
     own = {column_key(re.sub(r"\.prompt$| \(.*", "", each.name)) for each in compared}
@@ -126,8 +138,11 @@ def _named(header: Header, name: str, option: str) -> TextColumn:
 
 
 def _says_text(name: str) -> bool:
-    words = re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", " ", name.strip()).casefold()
-    return bool(re.search(f"{ENDS_IN_TEXT}|{STARTS_WITH_TEXT}", words))
+    return bool(re.search(f"{ENDS_IN_TEXT}|{STARTS_WITH_TEXT}", _words_of(name)))
+
+
+def _words_of(name: str) -> str:
+    return re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", " ", name.strip()).casefold()
 
 
 def _is_attachment(name: str) -> bool:

@@ -1,26 +1,20 @@
-"""Columns that are checked by their values: ids, keys, numbers and dates."""
+"""Columns that are checked by their values: ids, keys and numbers."""
 
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from datetime import date
 from decimal import Decimal
 from itertools import islice
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 import regex
-from dateutil import parser
 
 from paraspark.core.errors import UserError, quoted
 from paraspark.engine.base import Rows, Schema
 from paraspark.io.arrow_files import SPARKS_DIGITS
 from paraspark.io.table import Table
 
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", re.ASCII)
-DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 PADDING = regex.compile(r"^[\s\p{Z}\p{Cf}]+|[\s\p{Z}\p{Cf}]+$")
 ASCII_DIGITS = str.maketrans("٠١٢٣٤٥٦٧٨٩٫", "0123456789.")
 SPARKS_NUMBERS = ("float", "double", "decimal")
@@ -86,61 +80,28 @@ def comparable(table: Table, column: str) -> Derived:
 def numbers_in(table: Table, wanted: str, *, option: str) -> Derived:
     """Doubles, with either script's digits and a decimal point or comma."""
     column = table.column(wanted, option=option)
-    first = _first_rows(table, column, other=lambda text: _as_number(text) is None)
-    _refuse(table, column, first.get("other"), f"{option} %s must hold numbers")
-    return Derived.of(column, lambda text: _as_number(_plain(text)))
+    first = first_rows(table, column, other=lambda text: as_number(text) is None)
+    refuse(table, column, first.get("other"), f"{option} %s must hold numbers")
+    return Derived.of(column, lambda text: as_number(plain_value(text)))
 
 
-def merit_in(table: Table, wanted: str, *, option: str) -> Derived:
-    """The column's numbers, or its dates as seconds."""
-    column = table.column(wanted, option=option)
-    first = _first_rows(
-        table,
-        column,
-        date=DATE.match,
-        no_date=lambda text: _as_seconds(text) is None,
-        no_number=lambda text: _as_number(text) is None,
-        decimal_comma=lambda text: "," in text and not MAYBE_THOUSANDS.fullmatch(text),
-        point=lambda text: "." in text and MAYBE_THOUSANDS.fullmatch(text),
-        comma=lambda text: "," in text and MAYBE_THOUSANDS.fullmatch(text),
-    )
-    rule = f"{option} %s must hold numbers, or dates such as 2024-12-31"
-    _refuse(table, column, first.get("no_date" if "date" in first else "no_number"), rule)
-    rule = f"{option} %s may not have a mark that could be for decimals or for thousands"
-    _refuse(table, column, first.get("point" if "decimal_comma" in first else "comma"), rule)
-    value = _as_seconds if "date" in first else _as_number
-    return Derived.of(column, lambda text: value(_plain(text)))
-
-
-def _plain(text: str) -> str:
+def plain_value(text: str) -> str:
     return PADDING.sub("", text.translate(ASCII_DIGITS))
 
 
-def _as_number(text: str) -> float | None:
+def as_number(text: str) -> float | None:
     return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
 
 
-def _as_seconds(text: str) -> float | None:
-    """A time without a zone is taken as UTC, so that no machine's own zone changes the order."""
-
-    def zone(name: str | None, offset: int | None) -> Any:
-        return ZoneInfo(name or "UTC") if offset is None else offset
-
-    with suppress(ValueError, KeyError, OverflowError):
-        if DATE.match(text) and date.fromisoformat(text[:10]):  # dateutil would swap 13 and 01.
-            # It also reads UTC+3 the other way, as POSIX does.
-            return parser.parse(re.sub("(UTC|GMT)(?=[+-])", "", text), tzinfos=zone).timestamp()
-    return None
-
-
-def _first_rows(table: Table, column: str, **tests: Callable[[str], object]) -> dict[str, Any]:
+def first_rows(table: Table, column: str, **tests: Callable[[str], object]) -> dict[str, Any]:
     """For each test that a cell passes, the first such row and its text. An empty one passes
     none."""
 
     def firsts(batch: pd.DataFrame) -> pd.DataFrame:
         batch = batch.dropna().sort_values("row")
         cells = [
-            (row, text, _plain(text)) for row, text in zip(batch["row"], batch["text"], strict=True)
+            (row, text, plain_value(text))
+            for row, text in zip(batch["row"], batch["text"], strict=True)
         ]
         found: list[tuple[str, int, str]] = []
         for name, test in tests.items():
@@ -155,7 +116,7 @@ def _first_rows(table: Table, column: str, **tests: Callable[[str], object]) -> 
     return {each.test: each for each in found.sort_values("row", ascending=False).itertuples()}
 
 
-def _refuse(table: Table, column: str, faulty: Any, rule: str) -> None:
+def refuse(table: Table, column: str, faulty: Any, rule: str) -> None:
     if faulty is not None:
         raise UserError(
             f"{rule % quoted(table.names[column])}, but data row {faulty.row + 1} of "

@@ -85,12 +85,19 @@ class Writer:
                 )
 
     def write_results(
-        self, name: str, results: Rows, table: Table, columns: Sequence[str], *then_by: str
+        self,
+        name: str,
+        results: Rows,
+        table: Table,
+        columns: Sequence[str],
+        *then_by: str,
+        more: Mapping[str, str] | None = None,
     ) -> Rows:
         """Write the input's columns beside `row` and these `columns` of the `results`, and return
-        them as read back."""
-        engine, names = self.engine, table.output_names(["row", *columns])
-        rows = engine.join(engine.select(results, "row", *columns), table.rows, "row")
+        them as read back. `more` maps further columns to their names in the output."""
+        titles = {name: name for name in ("row", *columns)} | dict(more or {})
+        engine, names = self.engine, table.output_names(titles)
+        rows = engine.join(engine.select(results, *titles), table.rows, "row")
         rows = engine.sort(engine.select(rows, *names), "row", *then_by, count=table.count)
         originals = table.originals
         if originals and (self.format == "jsonl" or not originals.as_json):

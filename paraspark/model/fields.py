@@ -59,5 +59,10 @@ def readable(written: str) -> str:
     return "\n".join(filter(None, written.replace(EXACT, "").split(BREAK)))
 
 
+def prose(written: str) -> str:
+    """The same, without the exact fields."""
+    return "\n".join(texts_of(written))
+
+
 def _is_read(field: str) -> bool:
     return not field.startswith(EXACT) and bool(HAS_VISIBLE(field))

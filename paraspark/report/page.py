@@ -56,7 +56,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Section:
-    """A block is a paragraph, a `Listing`, a `Figure`, or mine's table of deletions."""
+    """A block is a paragraph, a `Listing`, a `Figure`, or one of a job's own."""
 
     title: str
     blocks: Sequence[Any] = field(default_factory=list)

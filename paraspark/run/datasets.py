@@ -70,7 +70,10 @@ def with_input(job: Job) -> Job:
         return job
     if job.source.dataset in (None, "sample"):
         note("Running on the bundled sample (model-labelled). Name your own data with --input.")
-        return with_values(job, {"dataset": "sample", "input": f"file:{SAMPLES / job.sample}"})
+        files = {"input": f"file:{SAMPLES / job.sample}"}
+        if job.second_sample and not job.second_input:
+            files["against"] = f"file:{SAMPLES / job.second_sample}"
+        return with_values(job, {"dataset": "sample", **files})
     dataset, given = PUBLIC[str(job.source.dataset)], values_of(job)
     layout = {k: v for k, v in dataset.settings.items() if given.get(k) is None}
     if given.get("no_labels"):

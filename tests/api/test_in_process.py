@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import paraspark
-import paraspark.api
 from paraspark import UserError
+from paraspark.api import mining, pairs, questions
 from paraspark.run.datasets import SAMPLES
 from tests.support import BIN, run
 
@@ -35,9 +35,10 @@ def test_lists_do_not_even_import_spark():
 
 
 @pytest.mark.usefixtures("encoder", "network")
-def test_the_docstrings_examples():
-    found = doctest.testmod(paraspark.api, extraglobs={"paraspark": paraspark})
-    assert (found.failed, found.attempted > 4) == (0, True)
+@pytest.mark.parametrize("module", [mining, pairs, questions])
+def test_the_docstrings_examples(module):
+    found = doctest.testmod(module, extraglobs={"paraspark": paraspark})
+    assert (found.failed, found.attempted > 3) == (0, True)
 
 
 @pytest.mark.usefixtures("encoder", "network")

@@ -16,7 +16,7 @@ from paraspark.core.errors import UserError
 from paraspark.engine import local
 from paraspark.engine.local import LocalEngine
 from paraspark.engine.spark.engine import SparkEngine
-from paraspark.tasks.mine.corpus import hash_of
+from paraspark.tasks.corpus import hash_of
 from tests.support import BIN, record, run, table
 
 pytestmark = pytest.mark.usefixtures("encoder", "network")

@@ -5,8 +5,9 @@ from paraspark.core.errors import UserError
 from paraspark.io.columns import pair_columns
 from paraspark.io.labels import read_labels
 from paraspark.io.options import RaterOptions
-from paraspark.io.values import derived_rows, id_column, merit_in
+from paraspark.io.values import derived_rows, id_column
 from paraspark.io.writer import Writer
+from paraspark.tasks.mine.merit import merit_in
 from tests.io.reading import rows, values
 
 

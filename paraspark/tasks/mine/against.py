@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from paraspark.engine.base import Engine, Rows
-from paraspark.tasks.mine.corpus import Corpus, CorpusTable
+from paraspark.tasks.corpus import Corpus, CorpusTable
 from paraspark.tasks.mine.grouping import Findings, Policy, placed_by, with_group_size
 from paraspark.tasks.mine.matching import Matcher, at_threshold
 from paraspark.tasks.mine.passages import LONGEST_DOCUMENT, by_passages

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from paraspark.report.mining import Cut, Deletions
-from paraspark.tasks.mine.corpus import NO_LABEL
+from paraspark.tasks.corpus import NO_LABEL
 from paraspark.tasks.mine.grouping import Findings, representatives
 from paraspark.tasks.mine.options import MineOptions
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from paraspark.engine.base import Rows
 from paraspark.engine.search.centres import Index, Integers
-from paraspark.tasks.mine.corpus import Corpus
+from paraspark.tasks.corpus import Corpus
 from paraspark.tasks.mine.matching import ENDS, IN_TURN, Matcher, Nodes, at_threshold
 
 NOBODY = -1  # The weaker and the stronger end of a pair of copies.

@@ -10,14 +10,16 @@ from paraspark.core.options import values_of
 from paraspark.engine.base import Engine
 from paraspark.engine.texts import on_workers
 from paraspark.io.subsets import write_subsets
+from paraspark.model.fields import readable
 from paraspark.model.opening import open_scorer
 from paraspark.model.text.status import MAX_CHARACTERS
 from paraspark.report import mining as report
+from paraspark.tasks.corpus import Corpus, CorpusTable
 from paraspark.tasks.job import Facts, Outcome, Run, count_rows, why_unscored
 from paraspark.tasks.mine.against import against
-from paraspark.tasks.mine.corpus import Corpus, CorpusTable, read_against, read_corpus
 from paraspark.tasks.mine.cuts import cuts, label_metrics
 from paraspark.tasks.mine.grouping import Findings, Policy, with_group_size, within
+from paraspark.tasks.mine.inputs import read_against, read_corpus
 from paraspark.tasks.mine.keeping import read_ids, released, with_ids
 from paraspark.tasks.mine.matching import Matcher
 from paraspark.tasks.mine.nightly import nightly
@@ -98,7 +100,9 @@ class Miner(Generic[Asked]):
     ) -> None:
         engine, passages = given.table.engine, asked.mining.passages
         flat = asked.seeks_leaks or bool(other and other.shape != given.shape)
-        self._tables = [replace(table, flat=flat) for table in (given, other) if table]
+        self._tables = [
+            replace(table, flat=readable if flat else None) for table in (given, other) if table
+        ]
         scorer = open_scorer(
             asked.scoring, engine.progress, engine.storage, mining=not asked.seeks_leaks
         )

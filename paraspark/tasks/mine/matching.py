@@ -20,10 +20,10 @@ from paraspark.model.opening import CANDIDATE_SIMILARITY
 from paraspark.model.options import THOROUGH
 from paraspark.model.scorer import DECIDED, TYPES, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR
-from paraspark.tasks.mine.corpus import Corpus
+from paraspark.tasks.corpus import Corpus, first_of_each
 from paraspark.tasks.mine.options import MineOptions
-from paraspark.tasks.mine.parts import may_have_parts, parts
-from paraspark.tasks.mine.templates import templates_in, what_is_left
+from paraspark.tasks.parts import may_have_parts, parts
+from paraspark.tasks.templates import templates_in, what_is_left
 
 # A pair's number is a multiple of this, and its parts have the numbers after that.
 MOST_PARTS = 2**20
@@ -77,12 +77,6 @@ class Nodes:
         read = (name for name in engine.types(self.rows) if name not in ("scope", "whole"))
         rows = engine.upload(ends.assign(row=ends.index), schema)
         return Pairs(engine, rows, engine.select(self.rows, *(only or read)), len(ends), on="node")
-
-
-def first_of_each(rows: pd.DataFrame, of: list[str], *order: str, count: int = 1) -> pd.DataFrame:
-    """The first `count` rows for each value of the columns `of`. "-x" puts the highest x first."""
-    by, rising = [name.lstrip("-") for name in order], [name[0] != "-" for name in order]
-    return rows.sort_values(by, ascending=rising).groupby(of).head(count)
 
 
 def with_scores(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from paraspark.core.storage import shown
 from paraspark.engine.base import Engine, Rows
 from paraspark.engine.pairs import ROW
 from paraspark.model.scorer import DECIDED, EXPLANATION
-from paraspark.tasks.mine.corpus import MAX_ROWS, NO_LABEL, Corpus, CorpusTable
+from paraspark.tasks.corpus import MAX_ROWS, NO_LABEL, Corpus, CorpusTable
 from paraspark.tasks.mine.grouping import (
     NOBODY,
     PLACED,

@@ -1,26 +1,18 @@
 """mine's options."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
-from paraspark.core.errors import UserError
 from paraspark.core.options import DefaultFloat, DefaultInt, option, with_values
-from paraspark.io.options import BY_NAME_OR_PLACE, IdColumn
 from paraspark.model.options import SHARE, ModelOptions
-from paraspark.tasks.options import TableJob
+from paraspark.tasks.options import AgainstOptions, KeyOptions, TableJob, TextColumns
 
 # In a search for leaks a miss costs more than a false alarm.
 LEAK_SIMILARITY = 0.6
 
 
 @dataclass(frozen=True)
-class CorpusColumns(IdColumn):
-    text: str | None = option(
-        None,
-        f"the columns that must all say the same, each {BY_NAME_OR_PLACE}; messages.prompt is a "
-        "chat without its answers (default: all that have a usual name for text)",
-        "A,B",
-    )
+class CorpusColumns(TextColumns):
     keep_by: str | None = option(
         None,
         "keep the row with the highest number or latest date here, not the earliest row",
@@ -29,44 +21,15 @@ class CorpusColumns(IdColumn):
 
 
 @dataclass(frozen=True)
-class MiningOptions:
+class MiningOptions(KeyOptions):
     store: str | None = option(
         None, "what earlier runs kept: the input is matched against it, and added to it", "DIR"
     )
     keep: str | None = option(
         None, "ids that are never deleted, in a column id, as the report saves them", "FILE"
     )
-    within: str | None = option(None, "only rows that agree in these columns can match", "A,B")
     passages: bool = option(False, "match the sentences inside long texts")
     explain: bool = option(False, "add the reasons for each decision, and the unmatched words")
-    label: str | None = option(
-        None, "a column in which true duplicates agree, to measure the run against", "COLUMN"
-    )
-
-    def __post_init__(self) -> None:
-        if self.within and not all(self.keys):
-            raise UserError("--within has an empty name among its columns. Is a variable unset?")
-
-    @property
-    def keys(self) -> list[str]:
-        return [name.strip() for name in self.within.split(",")] if self.within else []
-
-
-@dataclass(frozen=True)
-class AgainstOptions:
-    against: str | None = option(None, "match the input only to this second corpus", "PATH")
-    against_text: str | None = option(None, "that corpus's --text", "A,B")
-    against_id: str | None = option(None, "that corpus's unique ids", "COLUMN")
-    against_encoding: str | None = option(
-        None, "that corpus's encoding (default: the same as --encoding)", "NAME"
-    )
-    against_header_row: int | None = option(
-        None, "that corpus's --header-row", "N", type=int, between=(1, None)
-    )
-
-    def __post_init__(self) -> None:
-        if not self.against and any(astuple(self)):
-            raise UserError("The --against-… options need --against, the second corpus.")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from paraspark.io.subsets import ADDED
 from paraspark.model.fields import readable
 from paraspark.model.scorer import EXPLANATION
 from paraspark.model.text.status import OK, TOO_LONG, TRANSLATION_FAILED
-from paraspark.tasks.mine.corpus import Corpus, CorpusTable
+from paraspark.tasks.corpus import Corpus, CorpusTable
 from paraspark.tasks.mine.grouping import Findings
 from paraspark.tasks.mine.options import MineOptions
 from paraspark.tasks.mine.passages import OFFSETS

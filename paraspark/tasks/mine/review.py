@@ -25,7 +25,7 @@ from paraspark.report.mining import (
     Row,
 )
 from paraspark.report.passages import Passage, marked_pair
-from paraspark.tasks.mine.corpus import NO_LABEL, CorpusTable
+from paraspark.tasks.corpus import NO_LABEL, CorpusTable
 from paraspark.tasks.mine.grouping import Findings
 
 LARGEST_GROUPS = 10

@@ -20,13 +20,12 @@ from paraspark.model.options import (
     ReadingOptions,
 )
 from paraspark.tasks.mine.options import (
-    AgainstOptions,
     CorpusColumns,
     MineOptions,
     MiningOptions,
     SearchOptions,
 )
-from paraspark.tasks.options import TableJob
+from paraspark.tasks.options import AgainstOptions, TableJob
 
 FEATURE_VERSION = 2  # Of the models that train makes.
 

@@ -20,11 +20,13 @@ from paraspark.io.pairs import PairTable
 from paraspark.io.row_text import USUAL_NAMES
 from paraspark.io.spreadsheet import DOUBT, RANDOM, Suggestion, write_spreadsheet
 from paraspark.legacy.scorer import VoteScorer
+from paraspark.model.fields import readable
 from paraspark.model.scorer import Scorer
 from paraspark.model.text.status import OK
 from paraspark.report import labelling
+from paraspark.tasks.corpus import Corpus, CorpusTable
 from paraspark.tasks.job import Facts, Outcome, Run, count_rows
-from paraspark.tasks.mine.corpus import Corpus, CorpusTable, read_corpus
+from paraspark.tasks.mine.inputs import corpus_in, read_corpus
 from paraspark.tasks.mine.matching import ENDS, Matcher
 from paraspark.tasks.train.choosing import most_telling, shortlist
 from paraspark.tasks.train.features import collect_features
@@ -111,7 +113,7 @@ def _pairs_or_corpus(given: Input, job: SuggestJob) -> PairTable | CorpusTable:
         given.record_texts(table.names[pairs.first], table.names[pairs.second])
         return pairs
     try:
-        corpus = CorpusTable.of(table, job.as_mining())
+        corpus = corpus_in(table, job.as_mining())
     except UserError as error:
         raise UserError(f"{error} For pairs, name --text1 and --text2.") from None
     given.record_texts(*corpus.names)
@@ -135,7 +137,7 @@ def _pairs_in_corpus(
     """Those that `mine` would find, as written, and the encoded texts. It adds to the `facts`."""
     engine = given.table.engine
     with engine.progress.stage("fold copies"):
-        corpus = Corpus.of(engine, replace(given, flat=True).numbered(), scorer)
+        corpus = Corpus.of(engine, replace(given, flat=readable).numbered(), scorer)
         facts["rows"] = count_rows(given.table, corpus.statuses, job.target.max_unscored)
     matcher = Matcher(engine, scorer, job.as_mining(), job.work.seed)
     nodes = matcher.nodes(corpus)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import paraspark
 from paraspark.core.errors import UserError
-from paraspark.tasks.mine.parts import parts
+from paraspark.tasks.parts import parts
 from tests.support import ROOT, record, table, write_csv
 
 pytestmark = pytest.mark.usefixtures("encoder", "network")

@@ -1,17 +1,17 @@
 """A table of texts, and the corpus that it is once its copies are folded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 import xxhash
+from numpy.typing import ArrayLike
 
-from paraspark.core.errors import UserError, listed
+from paraspark.core.errors import UserError
 from paraspark.core.options import with_values
 from paraspark.core.progress import note
-from paraspark.core.storage import shown
 from paraspark.engine.base import Engine, Rows
 from paraspark.engine.cache import key_of
 from paraspark.engine.pairs import ROW
@@ -23,26 +23,44 @@ from paraspark.io.row_text import (
     USUAL_NAMES,
     TextColumn,
     has_columns,
-    left_out,
     named_columns,
     names_in,
     shown_names,
-    single_column,
     usual_columns,
+    without_answers,
 )
 from paraspark.io.table import Table
-from paraspark.io.values import Derived, comparable, derived_rows, id_column, merit_in
-from paraspark.model.fields import BREAK, NEXT, has_unread, joined, outline, readable, texts_of
+from paraspark.io.values import Derived, comparable, derived_rows, id_column
+from paraspark.model.fields import (
+    BREAK,
+    NEXT,
+    has_unread,
+    joined,
+    outline,
+    prose,
+    texts_of,
+)
 from paraspark.model.scorer import Scorer
 from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG
-from paraspark.tasks.mine.options import MineOptions, MiningOptions
-from paraspark.tasks.mine.store import Store
+from paraspark.tasks.options import (
+    AgainstOptions,
+    CorpusOptions,
+    KeyOptions,
+    TextColumns,
+    TwoCorporaOptions,
+)
 
 MAX_ROWS = 50_000_000
 NO_LABEL = 0
 SPARKS_SEED = 42
 NUMBERED = {"number": "bigint", "written": "string", "rank": "double", "keys": "array<string>"}
 NUMBERED |= {"scope": "bigint", "label": "bigint", "too_long": "boolean"}
+
+
+def first_of_each(rows: pd.DataFrame, of: list[str], *order: str, count: int = 1) -> pd.DataFrame:
+    """The first `count` rows for each value of the columns `of`. "-x" puts the highest x first."""
+    by, rising = [name.lstrip("-") for name in order], [name[0] != "-" for name in order]
+    return rows.sort_values(by, ascending=rising).groupby(of).head(count)
 
 
 def hash_of(*texts: str) -> int:
@@ -55,52 +73,24 @@ def hash_of(*texts: str) -> int:
 
 @dataclass(frozen=True)
 class CorpusTable:
-    """`columns` have the texts, and `ids` the ids. If it is `flat`, a row's fields are one text."""
+    """`columns` have the texts, and `ids` the ids. With `flat`, a row's fields are one text."""
 
     table: Table
     columns: Sequence[TextColumn]
     ids: str
-    merit: Derived | None
     keys: Sequence[Derived]
     label: Derived | None
-    flat: bool = False
+    merit: Derived | None = None
+    flat: Callable[[str], str] | None = None
 
     @classmethod
-    def of(cls, table: Table, asked: MineOptions, store: Store | None = None) -> "CorpusTable":
-        _check_size(table)
-        given, mining = asked.columns, asked.mining
-        others = list(filter(None, [given.id, given.keep_by, mining.label, *mining.keys]))
-        taken = [column for name in others if (column := table.find([name]))]
-        columns = _text_columns(table, given.text, taken, store)
-        note(f"{table.count:,} texts in {shown_names(columns)}")
-        if store and not given.text and (unread := set(left_out(table, columns)) - set(others)):
-            table.engine.progress.warn(
-                f"The store was made without {listed(sorted(unread))}, so rows that differ only "
-                "there are duplicates. To compare all of their text, start another store."
-            )
-        if mining.keep and not given.id and table.find(["id"]):
-            table.engine.progress.warn(
-                "--keep has rows' places from 0, as the report saves them. If it has values of the "
-                "input's column id, add --id id."
-            )
-        merit = merit_in(table, given.keep_by, option="--keep-by") if given.keep_by else None
-        return cls(table, columns, id_column(table, given.id), merit, *_marks(table, mining))
-
-    @classmethod
-    def against(cls, table: Table, asked: MineOptions, given: "CorpusTable") -> "CorpusTable":
-        """Unless told otherwise, it uses the names of the input's text and id, where it has
-        them."""
-        _check_size(table)
-        option, own_id = "--against-text", asked.columns.id
-        if names := asked.other.against_text or (has_columns(table, given.names) and given.names):
-            columns = named_columns(table, names, option)
-        else:
-            columns = usual_columns(table, option)
-        id_name = asked.other.against_id or (own_id if own_id and table.find([own_id]) else None)
-        known_by = id_name or "row"
-        note(f"against {table.count:,} texts in {shown_names(columns)}, known by {known_by}")
-        ids = id_column(table, id_name, option="--against-id")
-        return cls(table, columns, ids, None, *_marks(table, asked.mining))
+    def of(
+        cls, table: Table, columns: Sequence[TextColumn], ids: str, marks: KeyOptions
+    ) -> "CorpusTable":
+        names = sorted(marks.keys, key=column_key)
+        keys = [comparable(table, table.column(name, option="--within")) for name in names]
+        label = marks.label and table.column(marks.label, option="--label")
+        return cls(table, columns, ids, keys, comparable(table, label) if label else None)
 
     @property
     def names(self) -> list[str]:
@@ -111,7 +101,7 @@ class CorpusTable:
         """Rows of two corpora can be compared field by field if this is the same."""
         return [each.kind in (CHAT, PROMPT) for each in self.columns]
 
-    def numbered(self, start: int = 0, longest: int = MAX_CHARACTERS) -> Rows:
+    def numbered(self, start: int = 0, longest: int | None = MAX_CHARACTERS) -> Rows:
         """`row`, its `number` from `start`, its fields as they were `written`, whether one is
         `too_long` to read, and its `rank`. Also its `keys`. Rows can match only within a `scope`,
         which is a hash, as `label` is."""
@@ -120,7 +110,8 @@ class CorpusTable:
 
         def written(*cells: str | None) -> str:
             fields = [f for own, cell in zip(columns, cells, strict=True) for f in own.fields(cell)]
-            return joined([readable(BREAK.join(fields))] if flat else fields, longest)
+            fields = [flat(BREAK.join(fields))] if flat else fields
+            return joined(fields, longest) if longest else BREAK.join(fields)
 
         def read(batch: pd.DataFrame) -> pd.DataFrame:
             values = list(zip(*(key.read(batch) for key in keys), strict=True)) or [()] * len(batch)
@@ -147,8 +138,14 @@ class CorpusTable:
         ids = engine.select(self.table.rows, "row", id=self.ids)
         return engine.select(engine.join(corpus.texts, ids, "row"), "number", "id", "written")
 
+    def shown(self, corpus: "Corpus", rows: ArrayLike) -> pd.DataFrame:
+        """By `row`, for a few: their `id` as text, and what was `written`."""
+        engine, wanted = self.table.engine, np.asarray(rows, np.int64)
+        texts = engine.where(engine.select(corpus.texts, "row", "written"), "row", wanted)
+        return engine.collect(engine.join(texts, self.ids_as_text(), "row")).set_index("row")
+
     def ids_as_text(self) -> Rows:
-        """`row` and `id`, as a store and `--keep` know it."""
+        """`row` and `id`, as a store and `--keep` know it, and as a report shows it."""
         table, engine = self.table, self.table.engine
         ids = engine.select(table.rows, "row", id=self.ids)
         if self.ids == "row":
@@ -160,64 +157,69 @@ class CorpusTable:
         )
 
 
-def _text_columns(
-    table: Table, given: str | None, taken: Sequence[str], store: Store | None
-) -> list[TextColumn]:
-    """A store's columns may come under other names, but never in the place of others."""
-    stored = store.manifest.columns if store else ()
-    if store and store.manifest.generation and not stored:  # Before format 3 there was only one.
-        return [single_column(table, given, "--text")]
-    is_there = bool(stored) and has_columns(table, stored)
-    if names := given or (is_there and stored):
-        columns = named_columns(table, names, "--text")
-    else:
-        columns = usual_columns(table, "--text", taken)
-    if not (store and stored and table.count):
-        return columns
-    own = named_columns(table, stored, "--text") if is_there else columns
-    if len(columns) != len(stored) or set(own) != set(columns):
-        raise UserError(
-            f"The store {shown(store.path)} compares {listed(stored)}, and {table.source} would be "
-            f"compared by {shown_names(columns)}. Name the same columns with --text, or start "
-            "another store."
-        )
-    return own
+def read_table(given: Input, columns: TextColumns, marks: KeyOptions, *more: str | None) -> Table:
+    needed = *names_in(columns.text), columns.id, *more, marks.label, *marks.keys
+    return given.read(needed, USUAL_NAMES, whole_rows=True)
 
 
-def read_corpus(given: Input, asked: MineOptions, store: Store | None = None) -> CorpusTable:
-    columns, mining = asked.columns, asked.mining
-    needed = *names_in(columns.text), columns.id, columns.keep_by, mining.label, *mining.keys
-    corpus = CorpusTable.of(given.read(needed, USUAL_NAMES, whole_rows=True), asked, store)
-    given.record_texts(*corpus.names)
-    return corpus
-
-
-def read_against(given: Input, asked: MineOptions, first: CorpusTable) -> CorpusTable:
-    columns, other, mining = asked.columns, asked.other, asked.mining
+def read_other(
+    given: Input, columns: TextColumns, other: AgainstOptions, marks: KeyOptions
+) -> Table:
     if (encoding := given.options.encoding) and not other.against_encoding:
         note(f"{given.source.name} is read as {encoding} too. If it differs: --against-encoding.")
     own = {"encoding": other.against_encoding or encoding, "header_row": other.against_header_row}
-    given = replace(given, options=with_values(given.options, own))
-    needed = *names_in(other.against_text or columns.text), other.against_id or columns.id
-    table = given.read([*needed, mining.label, *mining.keys], USUAL_NAMES, whole_rows=True)
-    corpus = CorpusTable.against(table, asked, first)
-    given.record_texts(*corpus.names)
-    return corpus
+    names = TextColumns(other.against_id or columns.id, other.against_text or columns.text)
+    return read_table(replace(given, options=with_values(given.options, own)), names, marks)
 
 
-def _marks(table: Table, mining: MiningOptions) -> tuple[list[Derived], Derived | None]:
-    names = sorted(mining.keys, key=column_key)
-    keys = [comparable(table, table.column(name, option="--within")) for name in names]
-    label = mining.label and table.column(mining.label, option="--label")
-    return keys, comparable(table, label) if label else None
+def other_id(table: Table, columns: TextColumns, other: AgainstOptions) -> str | None:
+    """Unless told otherwise, a second corpus uses the name of the input's id, if it has that."""
+    return other.against_id or (columns.id if columns.id and table.find([columns.id]) else None)
 
 
-def _check_size(table: Table) -> None:
-    if table.count > MAX_ROWS:
+def columns_named(table: Table, *names: str | None) -> list[str]:
+    return [column for name in names if name and (column := table.find([name]))]
+
+
+def check_size(table: Table, most: int = MAX_ROWS) -> None:
+    if table.count > most:
         raise UserError(
-            f"{table.source} has {table.count:,} rows, and mine takes at most {MAX_ROWS:,}. "
-            "Mine it in parts, and match them with --against."
+            f"{table.source} has {table.count:,} rows, and the job takes at most {most:,}. "
+            "Run it in parts."
         )
+
+
+def questions_in(table: Table, asked: CorpusOptions, most: int = MAX_ROWS) -> CorpusTable:
+    """The input of match, topics or leaks. A row is one text, by default without its answer."""
+    check_size(table, most)
+    given, marks = asked.columns, asked.marks
+    if given.text:
+        columns = named_columns(table, given.text, "--text")
+    else:
+        taken = columns_named(table, given.id, marks.label, *marks.keys)
+        columns = without_answers(usual_columns(table, "--text", taken))
+    note(f"{table.count:,} texts in {shown_names(columns)}")
+    return replace(CorpusTable.of(table, columns, id_column(table, given.id), marks), flat=prose)
+
+
+def others_in(table: Table, asked: TwoCorporaOptions, *, answers: bool) -> CorpusTable:
+    """The `--against` of match or leaks. Its ids may repeat, and stand in for a label it lacks."""
+    option, marks, names = "--against-text", asked.marks, asked.other.against_text
+    id_name, own = other_id(table, asked.columns, asked.other), asked.columns.text
+    if names or (own and has_columns(table, names_in(own)[: own.count(",") + 1])):
+        columns = named_columns(table, str(names or own), option)
+    else:
+        columns = usual_columns(
+            table, option, columns_named(table, id_name, marks.label, *marks.keys)
+        )
+        columns = columns if answers else without_answers(columns)
+    note(f"against {table.count:,} texts in {shown_names(columns)}, known by {id_name or 'row'}")
+    if not table.count:
+        table.engine.progress.warn(f"{table.source} has no rows, so nothing can match it.")
+    if marks.label and id_name and not columns_named(table, marks.label):
+        marks = replace(marks, label=id_name)
+    ids = table.column(id_name, option="--against-id") if id_name else "row"
+    return replace(CorpusTable.of(table, columns, ids, marks), flat=prose)
 
 
 @dataclass(frozen=True)
@@ -271,6 +273,11 @@ class Corpus:
             by_text.sort_values("rank", kind="stable").groupby("key")["number"].transform("first")
         )
         return rows.assign(first=first, node=node)
+
+    @property
+    def row_statuses(self) -> pd.Series:
+        """For a flat corpus, where a text that is too long is not read at all."""
+        return self.rows["status"].mask(self.rows["too_long"], TOO_LONG)
 
     @property
     def distinct(self) -> pd.DataFrame:

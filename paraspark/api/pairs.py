@@ -1,25 +1,21 @@
-"""paraspark in Python. Arguments are the jobs' options, and a mistake raises `UserError`.
+"""The functions of pairs, and `embed`."""
 
-pandas and lists are worked on in this process, without Java, and give pandas with the same index.
-A Spark DataFrame is worked on by its session, and gives Spark DataFrames.
-"""
-
-import os
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Generic, Never, TypedDict, TypeVar, Unpack
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Never, Unpack
 
 import pandas as pd
 
-from paraspark.core.errors import UserError, listed
-from paraspark.core.options import build, options_of, refuse_exclusive
+from paraspark.api.calls import (
+    Frame,
+    Location,
+    RareOptions,
+    engine_for,
+    grouped,
+)
+from paraspark.core.errors import UserError
 from paraspark.core.progress import Progress
-from paraspark.core.storage import Storage, is_remote, shown
-from paraspark.engine.base import Engine
+from paraspark.core.storage import Storage, shown
 from paraspark.engine.local import LocalEngine
 from paraspark.engine.pairs import ROW, score_pairs, score_texts
 from paraspark.engine.texts import distinct_texts, encode, on_workers
@@ -29,50 +25,26 @@ from paraspark.io.frames import (
     as_table,
     beside,
     header_of,
-    in_order,
     is_spark,
-    only,
     texts_in,
     with_columns,
-    without,
 )
 from paraspark.io.options import LabelOptions, PairColumns
 from paraspark.io.pairs import PairTable
-from paraspark.io.subsets import ADDED
 from paraspark.model.encoder.files import choose_encoder
 from paraspark.model.opening import MODEL_FOLDER, open_scorer
 from paraspark.model.options import EncoderOptions, ModelOptions, WorkOptions
 from paraspark.model.packing import unpack
 from paraspark.model.scorer import result_columns
 from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, status_of
-from paraspark.run.lifecycle import opened_storage
-from paraspark.tasks.mine.corpus import CorpusTable
-from paraspark.tasks.mine.cuts import THRESHOLDS, cuts, label_metrics
-from paraspark.tasks.mine.job import Miner, opened
-from paraspark.tasks.mine.keeping import read_ids
-from paraspark.tasks.mine.options import CorpusColumns, MineOptions
-from paraspark.tasks.mine.results import Mining
+from paraspark.tasks.mine.options import CorpusColumns
 from paraspark.tasks.train.options import TrainingOptions
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-Location = str | os.PathLike[str]
-Frame = TypeVar("Frame", "DataFrame", pd.DataFrame)
-
 PAIRS_AT_ONCE = 100_000  # Bounds the vectors that are held.
 UNSCORABLE = {EMPTY: "is empty", TOO_LONG: f"is past the limit of {MAX_CHARACTERS:,} characters"}
-
-
-class RareOptions(TypedDict, total=False):
-    """Those of a model that the Spanish study trained."""
-
-    spacy_model: Location
-    english_spacy_model: Location
-    translator: str
-    translator_url: str
-    translator_rate: float
-    translator_timeout: float
 
 
 @dataclass(frozen=True)
@@ -90,46 +62,6 @@ class Comparison:
     relation: str | None
     decided_by: str | None
     request_probability: float | None
-
-
-@dataclass(frozen=True)
-class Mined(Generic[Frame]):
-    """The mine job's tables, its `run.json`'s `search`, and with `label=` its `metrics`.
-
-    `kept` has the corpus's rows that stay, as they are. `removed` has the others, with
-    `duplicate_of`, `duplicate_text` and `probability`.
-    """
-
-    pairs: Frame
-    groups: Frame
-    search: Mapping[str, Any]
-    metrics: Mapping[str, Any]
-    kept: Frame
-    removed: Frame
-    _at: "Callable[[float], Mined[Frame]] | None" = field(default=None, repr=False, compare=False)
-
-    def rethreshold(self, threshold: float) -> "Mined[Frame]":
-        """The results at another threshold, from the pairs that have been decided already.
-
-        Args:
-            threshold: From 0.1 to 1.
-
-        Example:
-            >>> mined = paraspark.mine(["Do you ship to Peru?", "Do you deliver to Peru?"])
-            >>> len(mined.kept), len(mined.rethreshold(1).kept)
-            (1, 2)
-        """
-        if not self._at:
-            raise UserError(
-                "rethreshold needs the result of mine itself, with a model and without a store, "
-                "whose decisions stand."
-            )
-        if not (isinstance(threshold, Real) and THRESHOLDS[0] <= threshold <= 1):
-            raise UserError(f"rethreshold takes a number from {THRESHOLDS[0]} to 1.")
-        return self._at(threshold)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_at": None}
 
 
 @dataclass(frozen=True)
@@ -260,7 +192,7 @@ def embed(
     def unpacked(batch: pd.DataFrame) -> pd.DataFrame:
         return batch.assign(embedding=list(unpack(batch["vector"])))
 
-    with _engine_for(frame := as_frame(texts, "embed"), "embed", work) as engine:
+    with engine_for(frame := as_frame(texts, "embed"), "embed", work) as engine:
         table = as_table(frame, engine)
         rows = engine.assign(table.texts(text=text_column(table, columns.text)), usable)
         vectors = encode(
@@ -271,136 +203,6 @@ def embed(
         )
         every = engine.join(engine.select(table.rows, "row"), rows, "row", "left")
         return beside(frame, table, every, ["embedding"])
-
-
-def mine(
-    corpus: "DataFrame | pd.DataFrame | Iterable[str | None]",
-    *,
-    text: str | Sequence[str] | None = None,
-    id: str | None = None,
-    against: "DataFrame | pd.DataFrame | Iterable[str | None] | None" = None,
-    against_text: str | Sequence[str] | None = None,
-    against_id: str | None = None,
-    min_similarity: float | None = None,
-    neighbours: int | None = None,
-    search_recall: float | None = None,
-    keep_by: str | None = None,
-    keep: Location | Iterable[Any] | None = None,
-    store: Location | None = None,
-    within: str | Sequence[str] | None = None,
-    passages: bool = False,
-    explain: bool = False,
-    label: str | None = None,
-    model: Location | None = None,
-    no_classifier: bool = False,
-    threshold: float | None = None,
-    mask: bool = False,
-    cache: Location | None = None,
-    effort: str | None = None,
-    language: str | None = None,
-    encoder: Location | None = None,
-    precision: str | None = None,
-    device: str | None = None,
-    models: Location | None = None,
-    seed: int | None = None,
-    **options: Unpack[RareOptions],
-) -> Mined[Any]:
-    """Find the texts of a corpus that say the same thing, and choose one of each group to keep.
-
-    Args:
-        corpus: A DataFrame, or a list of texts.
-        text: The columns that must all say the same. By default, all that have a usual name
-            for text. "messages.prompt" is a chat without its answers.
-        id: A column of unique ids. By default a row is known by its place, from 0.
-        against: Match the corpus only to this second one.
-        against_text, against_id: That one's columns.
-        min_similarity: The lowest cosine of a candidate pair.
-        neighbours: The most candidates that a text proposes.
-        search_recall: The share of exact search's candidates to find.
-        keep_by: Keep the row with the highest number or latest date in this column.
-        keep: Ids that are never deleted, or the report's keep.csv. Without `id`, labels of the
-            index.
-        store: A folder with what earlier calls kept. The corpus is matched against it, and added.
-        within: Only rows that agree in these columns can match.
-        passages: Match the sentences inside long texts.
-        label: A column in which true duplicates agree, to measure the result against.
-        model, threshold, effort and the rest: As for `score`.
-
-    Returns:
-        `kept` is the de-duplicated corpus, and `removed` the rest. `groups` has each row with its
-        `representative`, and `pairs` the pairs that were decided.
-
-    Example:
-        >>> texts = ["Do you ship to Peru?", "Where is my card?", "Do you deliver to Peru?"]
-        >>> paraspark.mine(texts).kept.text.tolist()
-        ['Do you ship to Peru?', 'Where is my card?']
-    """
-    is_file = isinstance(keep, str | os.PathLike)
-    named = locals() | {"against": None if against is None else "a DataFrame"}
-    asked, work = grouped(
-        "mine", named | {"keep": keep if is_file else None}, MineOptions, WorkOptions
-    )
-    frame = as_frame(corpus, "mine")
-    frame = frame if is_spark(frame) else frame.copy(deep=False)  # Its owner may sort it later.
-    second = None if against is None else as_frame(against, "against=")
-    paths = asked.mining.store, asked.scoring.model, asked.mining.keep
-    with (
-        _engine_for(frame, "mine", work, *paths, also=second) as engine,
-        opened(asked, engine) as (asked, held),
-    ):
-        given, other = CorpusTable.of(as_table(frame, engine), asked, held), None
-        if second is not None:
-            table = as_table(second, engine, "The other DataFrame")
-            other = CorpusTable.against(table, asked, given)
-        if path := asked.mining.keep:
-            ids = read_ids(engine.storage, path, asked.columns.id)
-        else:
-            ids = _ids_to_keep(() if keep is None else keep, _labels(frame, given))  # type: ignore[arg-type]
-        miner = Miner(given, other, asked, held, ids, seed=work.seed)
-        labels = _labels(second, other) if other else _labels(frame, given)
-        return _mined(frame, given, miner, miner.mine(), labels)
-
-
-def _labels(frame: Any, corpus: CorpusTable) -> pd.Index | None:
-    """Of pandas' index, where they stand for ids."""
-    return None if is_spark(frame) or corpus.ids != "row" else frame.index
-
-
-def _ids_to_keep(ids: Iterable[Any], labels: pd.Index | None) -> set[str]:
-    """As the job knows them: as text, and without ids of their own by their places."""
-    if labels is None:
-        return {str(int(i) if isinstance(i, float) and i.is_integer() else i) for i in ids}
-    wanted = list(ids)
-    if unknown := [label for label in wanted if label not in labels]:
-        raise UserError(f"keep= has labels that the index lacks: {listed(map(str, unknown), 5)}.")
-    return set(map(str, labels.isin(wanted).nonzero()[0]))
-
-
-def _mined(
-    frame: Any,
-    given: CorpusTable,
-    miner: Miner[MineOptions],
-    at: Callable[[float | None], Mining],
-    labels: pd.Index | None,
-    threshold: float | None = None,
-) -> Mined[Any]:
-    table, asked, mined = given.table, miner.asked, at(threshold)
-    cut = miner.scorer.threshold if threshold is None else threshold
-    metrics = label_metrics(cuts(mined.found, cut, asked), cut, asked) if asked.mining.label else {}
-    pairs, groups, gone = table.engine.keep_only(mined.pairs, mined.groups, mined.removed)
-    removed = only(frame, table, gone, ADDED)
-    if labels is not None and not is_spark(frame):
-        removed["duplicate_of"] = labels[removed["duplicate_of"].to_numpy()].to_numpy()
-    is_fixed = cut is None or asked.mining.store
-    return Mined(
-        in_order(frame, table.engine, pairs, mined.pair_columns),
-        beside(frame, table, groups, ["row", *mined.group_columns]),
-        mined.search,
-        metrics,
-        without(frame, table, gone),
-        removed,
-        None if is_fixed else partial(_mined, frame, given, miner, at, labels),
-    )
 
 
 def train(
@@ -451,7 +253,7 @@ def train(
     (columns, labels, asked, work), frame = groups, as_frame(pairs, "train", lists=False)
     from paraspark.tasks.train import job, method, training  # scikit-learn is slow to import.
 
-    with _engine_for(frame, "train", work, str(output or ""), asked.start_from) as engine:
+    with engine_for(frame, "train", work, str(output or ""), asked.start_from) as engine:
         target = _model_target(str(output), engine.storage, overwrite) if output else None
         given = PairTable.of(as_table(frame, engine), columns, labels)
         how = method.default_method(asked, engine.progress, engine.storage, seed=work.seed)
@@ -501,19 +303,6 @@ def register(
     return spark.udf.register(name, pair_function(spark, scoring, result_columns(explain=explain)))
 
 
-def grouped(function: str, arguments: Mapping[str, Any], *groups: Any) -> list[Any]:
-    """An instance of each of the `groups` of options, from a call's `arguments`."""
-    known = {name for group in groups for name in options_of(group)}
-    more = arguments["options"]
-    if unknown := set(more) - (known & set(RareOptions.__annotations__)):
-        raise UserError(
-            f"{function} has no option {listed(unknown)}. See help(paraspark.{function})."
-        )
-    values = {name: value for name, value in {**arguments, **more}.items() if value is not None}
-    refuse_exclusive([name for name, value in values.items() if value is not False])
-    return [build(g, {k: v for k, v in values.items() if k in options_of(g)}) for g in groups]
-
-
 def compare_texts(text1: str, text2: str, scoring: ModelOptions) -> Comparison:
     for place, text in (("first", text1), ("second", text2)):
         if not isinstance(text, str):
@@ -542,7 +331,7 @@ def score_frame(
     frame: Any, columns: PairColumns, scoring: ModelOptions, work: WorkOptions, *, explain: bool
 ) -> Any:
     results = result_columns(explain=explain)
-    with _engine_for(frame, "score", work, scoring.model) as engine:
+    with engine_for(frame, "score", work, scoring.model) as engine:
         if is_spark(frame):
             given = PairTable.of(as_table(frame, engine), columns, LabelOptions(no_labels=True))
             scorer = on_workers(engine, open_scorer(scoring, engine.progress, engine.storage))
@@ -558,25 +347,6 @@ def score_frame(
             frame,
             pd.concat(score_texts(engine, scorer, first[p], second[p], results) for p in parts),
         )
-
-
-@contextmanager
-def _engine_for(
-    frame: Any, job: str, work: WorkOptions, *paths: str | None, also: Any = None
-) -> Iterator[Engine]:
-    """A Spark DataFrame's session, or else this process. Then a path that is not on this disk is
-    opened through Spark. So are mine's and train's where a session is active, which may have
-    another default file system."""
-    if (on_spark := next(filter(is_spark, (frame, also)), None)) is not None:
-        from paraspark.engine.spark.engine import SparkEngine
-
-        yield SparkEngine(on_spark.sparkSession, cache=work.cache)
-        return
-    sql, paths = sys.modules.get("pyspark.sql"), (*paths, work.cache)
-    is_active = job in ("mine", "train") and sql and sql.SparkSession.getActiveSession()
-    hadoop = any(map(is_remote, paths)) or bool(is_active and any(paths))
-    with opened_storage(job, hadoop=hadoop, connect=True) as storage:
-        yield LocalEngine(storage, cache=work.cache)
 
 
 def _model_target(output: str, storage: Storage, overwrite: bool) -> str:

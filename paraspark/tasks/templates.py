@@ -1,14 +1,15 @@
 """Lines that many rows share. They would make all those rows near each other, so a row is also
 searched for by what is left of it."""
 
-from collections.abc import Collection, Set
+from collections import Counter
+from collections.abc import Collection, Iterable, Set
 
 import pandas as pd
 import xxhash
 
 from paraspark.engine.base import Engine, Rows
 from paraspark.model.fields import NEXT
-from paraspark.tasks.mine.parts import units, without_footer
+from paraspark.tasks.parts import units, without_footer
 
 LEAST_TEXTS = 4
 MOST_TEMPLATES = 20_000
@@ -29,6 +30,23 @@ def templates_in(engine: Engine, texts: Rows, known: Collection[int] = ()) -> tu
     many = engine.collect(engine.map(counts, lambda b: b[b["count"] >= LEAST_TEXTS], COUNTED))
     found = many.sort_values(["count", "unit"], ascending=False)["unit"].tolist()
     return tuple(dict.fromkeys([*found, *known]))[:MOST_TEMPLATES]
+
+
+def common_units(texts: Iterable[str], least: float) -> frozenset[int]:
+    """The same for a few texts that this process holds: the units that at `least` so many have."""
+    split = (own for own in map(units, texts) if len(own) > 1)
+    counts = Counter(unit for own in split for unit in set(map(_hash, own)))
+    return frozenset(unit for unit, count in counts.items() if count >= max(least, LEAST_TEXTS))
+
+
+def without_units(text: str, templates: Set[int], least: int = 1) -> str:
+    """Without its legal footer, and without these units if it has at `least` so many, and more."""
+    text = without_footer(text)
+    if not templates:
+        return text
+    split = units(text)
+    left = [unit for unit in split if _hash(unit) not in templates]
+    return "".join(left).strip() if left and len(split) - len(left) >= least else text
 
 
 def what_is_left(text: str, templates: Set[int]) -> str:

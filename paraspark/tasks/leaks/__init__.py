@@ -1,0 +1,1 @@
+"""leaks: the rows of a test set that are in the training data."""

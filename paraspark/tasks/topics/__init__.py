@@ -1,0 +1,1 @@
+"""topics: what people ask most."""
