@@ -17,9 +17,11 @@ def data_folder() -> Path:
     return Path(os.environ["PARASPARK_DATA"]).resolve()
 
 
-def table(name: str) -> pd.DataFrame:
+def table(name: str, *, quoted: bool = True) -> pd.DataFrame:
     """One of the sets that come as gzipped TSV with a header."""
-    return _read(f"{name}.tsv.gz", sep="\t")
+    return _read(
+        f"{name}.tsv.gz", sep="\t", quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    )
 
 
 def _read(name: str, **options: object) -> pd.DataFrame:

@@ -2,24 +2,26 @@
 python -m builders.leak_cut"""
 
 import csv
+from pathlib import Path
 
 import pandas as pd
 
 import paraspark
 from builders import corpora, intents
 
-CLEAN, PLANTED = 600, 100
+CLEAN, PLANTED = 600, 200
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 
 
 def planted() -> pd.DataFrame:
     """Rewordings and translations: `text1` is the test row, and `text2` its source."""
     pawsx, parmex = corpora.pawsx("es"), corpora.parmex("val")
-    questions = pd.read_csv(
-        corpora.data_folder() / "open/pairs-xquad.tsv.gz", sep="\t", quoting=csv.QUOTE_NONE
+    questions = corpora.table("open/pairs-xquad", quoted=False)
+    everyday = pd.read_csv(
+        Path(__file__).parent / "tuning/everyday.tsv", sep="\t", quoting=csv.QUOTE_NONE
     )
     sets = {"pawsx": pawsx[pawsx["label"]], "parmex": parmex[parmex["label"]], "xquad": questions}
-    sets["ans"] = corpora.ans().query("label")
+    sets |= {"ans": corpora.ans().query("label"), "everyday": everyday.query("relation == 'same'")}
     return pd.concat(
         own.sample(frac=1, random_state=0)[:PLANTED].assign(kind=name) for name, own in sets.items()
     )

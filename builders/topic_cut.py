@@ -12,7 +12,7 @@ from paraspark.tasks.topics.ranking import FEW_TEXTS, WORD_SHARE
 
 # Neighbouring intents, and the queries of the largest.
 SIZES = (75, 100), (24, 100), (24, 30), (10, 12), (5, 6)
-CUTS = np.arange(0.1, 0.42, 0.02).round(2)
+CUTS = np.arange(0.14, 0.3, 0.02).round(2)
 
 
 def scores(among: int, largest: int, seed: int) -> dict[object, float]:
@@ -30,6 +30,6 @@ def scores(among: int, largest: int, seed: int) -> dict[object, float]:
 
 if __name__ == "__main__":
     means = {
-        size: pd.DataFrame([scores(*size, seed) for seed in range(8)]).mean() for size in SIZES
+        size: pd.DataFrame([scores(*size, seed) for seed in range(24)]).mean() for size in SIZES
     }
     print(pd.DataFrame(means).round(3).to_string())

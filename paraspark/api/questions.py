@@ -26,9 +26,9 @@ from paraspark.io.frames import (
     without,
 )
 from paraspark.model.options import WorkOptions
-from paraspark.tasks import match as matching
 from paraspark.tasks.corpus import others_in, questions_in
 from paraspark.tasks.leaks import job as leaking
+from paraspark.tasks.match import job as matching
 from paraspark.tasks.options import TopicsOptions, TwoCorporaOptions
 from paraspark.tasks.topics.job import ROW_COLUMNS, WEEKS, find_topics
 

@@ -15,7 +15,7 @@ from paraspark.io.options import (
 )
 from paraspark.model.options import SHARE, ModelOptions, WorkOptions
 
-TOPIC_SIMILARITY = 0.18  # Chosen by builders/topic_cut.py.
+TOPIC_SIMILARITY = 0.22  # Chosen by builders/topic_cut.py.
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ class MatchJob(TwoCorporaJob):
     """Find the entry of a list, such as an FAQ, that each question asks for."""
 
     name = "match"
-    main = "paraspark.tasks.match:main"
+    main = "paraspark.tasks.match.job:main"
     sample, second_sample = "questions.csv", "faq.csv"
 
 

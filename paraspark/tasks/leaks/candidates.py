@@ -24,7 +24,7 @@ PLACE_BITS = 24
 UNITS = {"id": "bigint", "scope": "bigint", "text": "string"}
 SHORT_TEXT = 600  # In characters. The encoder reads about so much.
 PART_CHARACTERS = 10_000_000  # For each core.
-NEAREST = NeighbourLimits(count=3, similarity=0.6, itself=False)
+NEAREST = NeighbourLimits(count=3, similarity=0.45, itself=False)
 SEARCH_RECALL = 0.99
 MOST_SHINGLES, MOST_SHARERS, LEAST_SHINGLES = 24, 10, 1 / 3
 BY_WORDS = {"item": "bigint", "source": "bigint", "share": "double"}

@@ -13,12 +13,14 @@ from paraspark.model.scorer import Scorer
 from paraspark.tasks.corpus import (
     first_of_each,
 )
-from paraspark.tasks.leaks.candidates import PLACE_BITS, units_of
+from paraspark.tasks.leaks.candidates import NEAREST, PLACE_BITS, units_of
 from paraspark.tasks.leaks.wording import EXACT, NEAR, REWORDED, Words
 
 MOST_SOURCES = 6  # For each test row, besides those that share its words.
 # Of a test row's words: so many must be in one training row, and so many make a copy.
 MOST, ALL = 0.66, 0.9
+# Chosen by builders/leak_cut.py: the odds that a crowd asks for, and the cosines where one starts.
+REQUEST_ODDS, CROWDED = 60, (0.45, 0.65)
 # A word that is this near to one of the NAMES is taken for a name.
 NAME_SIMILARITY = 0.55
 NAMES = (
@@ -59,28 +61,29 @@ class Evidence:
 
         with engine.progress.stage("compare words"):
             compared = self._compared(pairs)
-            told = engine.collect(engine.select(compared, "row", "kind", "in_doubt")).set_index(
-                "row"
-            )
-            pairs["kind"] = told["kind"].where(self._are_names(told["in_doubt"]))
+            told = engine.collect(
+                engine.select(compared, "row", "kind", "in_doubt", "has_passage")
+            ).set_index("row")
+            pairs["kind"] = told["kind"].astype(object).where(self._are_names(told["in_doubt"]))
         pairs["probability"] = np.where(pairs["kind"].notna(), 1.0, np.nan)
-        settled = _leaks_among(pairs.dropna(subset="kind"))["item"]
-        asked = pairs.index[
-            pairs["kind"].isna() & pairs["place"].notna() & ~pairs["item"].isin(settled)
-        ]
-        if self.scorer.threshold is None:
-            pairs.loc[asked, "probability"] = pairs["similarity"]
-        elif len(asked):
-            texts = engine.where(compared, "row", asked)
-            scored = score_pairs(engine, texts, self.scorer, ["probability"], len(asked))
-            pairs.loc[asked, "probability"] = engine.collect(scored).set_index("row")["probability"]
-        held = pairs[pairs["probability"] >= self.threshold]
-        best = _leaks_among(held.assign(kind=held["kind"].astype(object).fillna(REWORDED)))
-        return best, engine.select(compared, "passage", found="row")
+        copied = _leaks_among(pairs[pairs["kind"] == EXACT])["item"]
+        is_open = told["has_passage"] & (pairs["kind"] != EXACT) & ~pairs["item"].isin(copied)
+        crowd = (
+            near.groupby("unit")["similarity"]
+            .agg(["min", "size"])
+            .query(f"size == {NEAREST.count}")
+        )
+        sure = self._reworded(compared, pairs["unit"][is_open].map(crowd["min"]))
+        reworded = sure.index[sure >= self.threshold]
+        if self.scorer.threshold is None:  # A cosine doesn't see another name or number.
+            reworded = reworded.difference(pairs.dropna(subset="kind").index)
+        pairs.loc[reworded, "kind"], pairs.loc[reworded, "probability"] = REWORDED, sure[reworded]
+        best = _leaks_among(pairs.dropna(subset="kind"))
+        return best, engine.select(compared, passage="text2", found="row")
 
     def _compared(self, pairs: pd.DataFrame) -> Rows:
-        """By the pairs' `row`: the `kind` of overlap with its words `in_doubt`; the unit and the
-        member as `text1` and `text2`; and the `passage` to show."""
+        """By the pairs' `row`: the `kind` of overlap and its words `in_doubt`, the unit as `text1`,
+        and the source's passage as `text2`, if it `has_passage`."""
         engine = self.engine
 
         def listed(batch: pd.DataFrame) -> pd.DataFrame:
@@ -93,21 +96,41 @@ class Evidence:
             for text, asked in zip(batch["text"], batch["asked"], strict=True):
                 words, units = Words(text), units_of(text)
                 for row, place, unit in (each.split(" ", 2) for each in asked):
-                    member = units[int(place)]
-                    kind, passage, in_doubt = words.overlap(Words(unit)) or (None, member, [])
-                    found.append((int(row), kind, in_doubt, unit, member, passage))
+                    member = units[int(place)] if int(place) >= 0 else None
+                    kind, passage, in_doubt = words.overlap(Words(unit)) or (None, None, [])
+                    passage = passage if kind else member or passage
+                    found.append((int(row), kind, in_doubt, bool(passage), unit, passage))
             return pd.DataFrame(found, columns=list(schema))
 
-        places = pairs["place"].fillna(0)
+        places = pairs["place"].fillna(-1)
         schema = dict.fromkeys(("row", "unit", "source", "place"), "bigint")
         rows = engine.upload(pairs.assign(row=pairs.index, place=places), schema)
         rows = engine.join(rows, engine.select(self.units, "text", unit="id"), "unit")
         # A long document is read once, however many test rows it may hold.
         lists = engine.group(engine.assign(rows, listed, asked="string"), "source", asked="list")
         rows = engine.join(lists, engine.select(self.sources, "source", "text"), "source")
-        schema = ROW | {"kind": "string", "in_doubt": "array<string>"}
-        schema |= dict.fromkeys(("text1", "text2", "passage"), "string")
+        schema = ROW | {"kind": "string", "in_doubt": "array<string>", "has_passage": "boolean"}
+        schema |= dict.fromkeys(("text1", "text2"), "string")
         return engine.keep(engine.map(rows, compared, schema))
+
+    def _reworded(self, compared: Rows, crowds: pd.Series) -> pd.Series:
+        """The probabilities of the pairs that have a crowd: the cosine of their last candidate.
+
+        Among many texts on one subject, some pass for paraphrases by chance. There, a pair must
+        also leave no doubt that it makes the same request."""
+        if not len(crowds):
+            return crowds
+        engine, pairs = self.engine, self.engine.where(compared, "row", crowds.index)
+        columns = [
+            "similarity" if self.scorer.threshold is None else "probability",
+            "request_probability",
+        ]
+        scored = engine.collect(score_pairs(engine, pairs, self.scorer, columns, len(crowds)))
+        same, request = (
+            scored.set_index("row")[name].astype(float).sort_index() for name in columns
+        )
+        odds = REQUEST_ODDS ** np.interp(crowds.fillna(0), CROWDED, (0, 1))
+        return same.clip(upper=request / (request + odds * (1 - request)))
 
     def _are_names(self, in_doubt: pd.Series) -> pd.Series:
         """For lists of words."""

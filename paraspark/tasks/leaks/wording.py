@@ -41,9 +41,10 @@ def shingles(text: str) -> list[int]:
 
 
 class Overlap(NamedTuple):
-    """It is `near` only if the changed words that are `in_doubt` turn out to be names."""
+    """It is `near` only if the changed words that are `in_doubt` turn out to be names. Without a
+    `kind`, most words are the same, and only a model can tell."""
 
-    kind: str
+    kind: str | None
     passage: str
     in_doubt: list[str]
 
@@ -89,20 +90,18 @@ class Words:
             self._edge(first, -before),
             self._edge(last + size, len(item) - last_own - size),
         )
-        in_doubt = []
+        if item.keys == self.keys[start:end] or not self._tells(start, end):
+            return None
+        verdicts, passage = {}, self._passage(start, end)
         for (a, b, size), (to_a, to_b, _) in pairwise([(0, start, 0), *runs, (len(item), end, 0)]):
             changed = range(a + size, to_a), range(b + size, to_b)
             if any(changed) and not all(0 < len(places) <= LONGEST_CHANGE for places in changed):
-                return None
+                return Overlap(None, passage, [])
             for words, places in zip((item, self), changed, strict=True):
-                verdicts = {
-                    words.found[place][0]: words._is_name_or_number(place) for place in places
-                }
-                if False in verdicts.values():
-                    return None
-                in_doubt += [word for word, verdict in verdicts.items() if verdict is None]
-        is_near = item.keys != self.keys[start:end] and self._tells(start, end)
-        return Overlap(NEAR, self._passage(start, end), in_doubt) if is_near else None
+                verdicts |= {words.found[at][0]: words._is_name_or_number(at) for at in places}
+        if False in verdicts.values():
+            return Overlap(None, passage, [])
+        return Overlap(NEAR, passage, [word for word, is_one in verdicts.items() if is_one is None])
 
     def _edge(self, place: int, changed: int) -> int:
         """Where the words end that stand for so many `changed` ones, after a place or before it."""

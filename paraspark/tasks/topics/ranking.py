@@ -13,6 +13,8 @@ from paraspark.tasks.request_vectors import Requests, Space, sample_of
 from paraspark.tasks.topics.linking import linked
 
 WORD_SHARE, FEW_TEXTS = 0.5, 100
+# So many texts, and how much of the cut holds for them. Few texts share fewer words.
+EASED = (200, 1_000), (0.8, 1)
 EXAMPLES = 5
 LONGEST_EXAMPLE = 1_000
 SHORT_TITLE = 8  # In words.
@@ -42,6 +44,7 @@ def ranking(
     with engine.progress.stage("find topics"):
         space = Space.of(requests, WORD_SHARE, FEW_TEXTS, seed)
         points = space.points(chosen)
+        cut *= float(np.interp(space.texts, *EASED))
         group_of, means = linked(engine, points, cut, seed)
         groups = corpus.placed.set_index("row")["node"].map(group_of).dropna().astype(np.int64)
         sizes = groups.value_counts().sort_index().sort_values(ascending=False, kind="stable")

@@ -4,66 +4,35 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from paraspark.core.errors import UserError, listed, quoted
-from paraspark.engine.base import Engine, Rows
-from paraspark.engine.pairs import ROW, Pairs
-from paraspark.engine.search.neighbours import Points, Search
-from paraspark.engine.search.shard import NeighbourLimits
+from paraspark.engine.base import Rows
+from paraspark.engine.pairs import ROW
 from paraspark.engine.texts import on_workers
 from paraspark.io.columns import ADDED, OWN
 from paraspark.io.table import NESTED, Table
 from paraspark.model.opening import open_scorer
-from paraspark.model.scorer import Scorer
-from paraspark.model.text.sentences import language_of
 from paraspark.report import match as report
 from paraspark.tasks.corpus import (
     NO_LABEL,
     Corpus,
     CorpusTable,
     check_size,
-    first_of_each,
     others_in,
     questions_in,
     read_other,
     read_table,
 )
 from paraspark.tasks.job import Facts, Outcome, Run, count_rows, why_unscored
+from paraspark.tasks.match.candidates import candidates, with_probability
 from paraspark.tasks.options import TOPIC_SIMILARITY, MatchJob, TwoCorporaOptions
-from paraspark.tasks.request_vectors import Requests, Space
+from paraspark.tasks.request_vectors import Requests
 from paraspark.tasks.topics.job import largest_topics
 from paraspark.tasks.topics.ranking import ranking
 
 MOST_ENTRIES = 1_000_000
-WORD_SHARE, FEW_ENTRIES = 0.3, 5
-# Texts in two languages share no words. This makes up for about that part of their cosine.
-OTHER_LANGUAGE = 1.2
-NEIGHBOURS = (5, 50, 1000)  # The next is tried where all are examples of one entry.
-SEARCH_RECALL = 0.99
 THRESHOLD = 0.5
-# Fitted by builders/match_blend.py, with the network and without. `floor` is the least that the
-# runner-up scores, and what it scores if there is none.
-BLENDS = {
-    "network": {
-        "cosine": 2.593,
-        "request": 0.586,
-        "margin": 0.852,
-        "few": 1.328,
-        "bias": -2.514,
-        "floor": -2.691,
-    },
-    "vectors": {
-        "cosine": 4.163,
-        "request": 0.0,
-        "margin": 1.945,
-        "few": 1.093,
-        "bias": -2.86,
-        "floor": -0.119,
-    },
-}
 COLUMNS = (
     "is_match",
     "match_id",
@@ -72,7 +41,6 @@ COLUMNS = (
     "runner_up_probability",
     "status",
 )
-ENDS = dict.fromkeys(("node1", "node2"), "bigint")
 
 
 def main(job: MatchJob, run: Run) -> Outcome:
@@ -179,7 +147,7 @@ def find_matches(
     entry_of = _entries(entries, corpora[1], ids)
     questions, examples = (Requests.of(engine, corpus, scorer, seed) for corpus in corpora)
     pairs = candidates(corpora, questions, examples, entry_of, scorer, seed)
-    pairs = with_probability(pairs, BLENDS)
+    pairs = with_probability(pairs)
 
     rows = corpora[0].rows.assign(status=corpora[0].row_statuses, node=corpora[0].placed["node"])
     for place, name in enumerate(("match", "runner_up")):
@@ -216,98 +184,6 @@ def _entries(entries: CorpusTable, corpus: Corpus, ids: pd.Index | None) -> pd.S
             f"{quoted(entries.table.names[entries.ids])}. Each example needs the id of its entry."
         )
     return rows.groupby(names).transform("min")
-
-
-def candidates(
-    corpora: tuple[Corpus, Corpus],
-    questions: Requests,
-    examples: Requests,
-    entry_of: pd.Series,
-    scorer: Scorer,
-    seed: int,
-) -> pd.DataFrame:
-    """For each question, `node1`, its two nearest entries: the row of their nearest `example`,
-    whether that `is_copy`, its `cosine`, and the network's log odds of the same `request`."""
-    engine, listed_rows = questions.engine, corpora[1].placed
-    if not (len(questions.scopes) and len(examples.scopes)):
-        names = ["node1", "example", "is_copy", "cosine", "request", "few"]
-        return pd.DataFrame(columns=names, dtype=float)
-    rows = listed_rows.assign(entry=listed_rows["row"].map(entry_of)).drop_duplicates(
-        ["node", "entry"]
-    )
-    rows = rows[["node", "row", "entry"]].set_axis(["node2", "example", "entry"], axis=1)
-    with engine.progress.stage("search"):
-        # The list alone shapes the space, so a question's result does not depend on the others.
-        space = Space.of(examples, WORD_SHARE, FEW_ENTRIES, seed)
-        pairs = _nearest_entries(
-            engine, space.points(questions), space.points(examples), rows, seed
-        )
-    keys = (pairs[end].map(c.rows["key"]) for end, c in zip(ENDS, corpora, strict=True))
-    pairs = pairs.assign(is_copy=np.equal(*keys), few=1 - space.trust, request=np.nan)
-    languages = (
-        pairs[end].map(_languages(r)) for end, r in zip(ENDS, (questions, examples), strict=True)
-    )
-    pairs["cosine"] = (pairs["cosine"] * np.where(np.equal(*languages), 1, OTHER_LANGUAGE)).clip(
-        upper=1
-    )
-    if "request_probability" not in scorer.on_a_copy:
-        return pairs
-    # The list's nodes are told from the questions' by their sign.
-    texts = engine.concat(
-        questions.rows, engine.assign(examples.rows, lambda b: b.assign(node=~b["node"]))
-    )
-    ends = engine.upload(pairs.assign(row=pairs.index, node2=~pairs["node2"]), ROW | ENDS)
-    asked = Pairs(engine, ends, engine.keep(texts), len(pairs), on="node").with_verdict(scorer)
-    with engine.progress.stage("judge", f"{len(pairs):,} candidate pairs"):
-        decided = engine.collect(asked.decide(scorer, ["request_probability"])).set_index("row")
-    return pairs.assign(
-        request=logit(decided["request_probability"].astype(float).clip(1e-4, 1 - 1e-4))
-    )
-
-
-def _nearest_entries(
-    engine: Engine, questions: Points, examples: Points, rows: pd.DataFrame, seed: int
-) -> pd.DataFrame:
-    found = []
-    for count in NEIGHBOURS:
-        limits = NeighbourLimits(count, -0.99, itself=False)
-        near = Search(engine, questions, examples, limits, seed).run(SEARCH_RECALL).found
-        near = near.rename(columns={"query": "node1", "member": "node2", "similarity": "cosine"})
-        best = first_of_each(near.merge(rows, on="node2"), ["node1", "entry"], "rank")
-        found.append(best := first_of_each(best, ["node1"], "rank", "entry", count=2))
-        crowded = np.setdiff1d(
-            near["node1"][near["rank"] == count], best["node1"][best.duplicated("node1")]
-        )
-        if not len(crowded):
-            break
-        questions = Points(engine.where(questions.rows, "id", crowded), questions.scopes[crowded])
-    return pd.concat(found).drop_duplicates(["node1", "entry"], keep="last", ignore_index=True)
-
-
-def _languages(requests: Requests) -> pd.Series:
-    engine, schema = requests.engine, {"node": "bigint", "language": "string"}
-    rows = engine.map(
-        requests.rows, lambda b: b.assign(language=b["text"].map(language_of)), schema
-    )
-    return engine.collect(rows).set_index("node")["language"]
-
-
-def with_probability(
-    pairs: pd.DataFrame, blends: Mapping[str, Mapping[str, float]]
-) -> pd.DataFrame:
-    """Add each candidate's `probability`, and its `place` among its question's."""
-    is_read = pairs["request"].notna().groupby(pairs["node1"]).transform("all")
-    blend = (
-        pd.DataFrame(blends).T.loc[np.where(is_read, "network", "vectors")].set_axis(pairs.index)
-    )
-    score = blend["cosine"] * pairs["cosine"] + blend["request"] * pairs["request"].fillna(0)
-    scores = score.groupby(pairs["node1"])
-    other = (scores.transform("sum") - score).where(scores.transform("size") > 1)
-    margin = score - np.fmax(other, blend["floor"])
-    odds = score + blend["margin"] * margin + blend["few"] * pairs["few"] + blend["bias"]
-    pairs = pairs.assign(probability=expit(odds).round(7).mask(pairs["is_copy"].astype(bool), 1.0))
-    pairs = pairs.sort_values(["probability", "is_copy", "example"], ascending=[False, False, True])
-    return pairs.assign(place=pairs.groupby("node1").cumcount())
 
 
 def _metrics(rows: pd.DataFrame, examples: pd.DataFrame) -> dict[str, Any]:

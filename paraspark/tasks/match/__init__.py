@@ -1,0 +1,1 @@
+"""match: the entry of a list that each question asks for."""
