@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -92,8 +93,8 @@ def by_semhash(test: pd.Series, training: list[str], cache: str) -> pd.Series:
     from semhash import SemHash
 
     class Encoder:
-        def encode(self, texts: list[str], **_: object) -> np.ndarray:
-            return np.stack(list(paraspark.embed(texts, cache=cache)["embedding"]))
+        def encode(self, inputs: Any, **_: Any) -> np.ndarray:
+            return np.stack(list(paraspark.embed(inputs, cache=cache)["embedding"]))
 
     index = SemHash.from_records(training, model=Encoder())
     return ~test.isin(index.deduplicate(list(test)).selected)

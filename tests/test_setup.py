@@ -82,4 +82,5 @@ def test_an_unsupported_spark_home_is_refused_by_name(tmp_path, command):
 
 def test_the_small_install_has_the_packages_own_bounds():
     whole = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert set((ROOT / "requirements-small.txt").read_text().splitlines()[1:]) < set(whole)
+    assert set((ROOT / "requirements-own-spark.txt").read_text().splitlines()[1:]) < set(whole)
+    assert (ROOT / "requirements-small.txt").read_text().splitlines()[-1] in whole

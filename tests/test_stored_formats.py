@@ -93,7 +93,8 @@ def test_a_store_gives_its_rows_back_and_takes_more(job, tmp_path, store, option
     job("mine", *arguments, *options, "--output", tmp_path / "new")
     groups, facts = table(tmp_path / "new", "groups"), record(tmp_path / "new")
     assert list(groups.representative) == [*old.representative, 0]
-    assert list(groups.probability[:-1]) == pytest.approx(list(old.probability), nan_ok=True)
+    # Their own night has kept its representatives, so here those are copies of themselves.
+    assert list(groups.probability[:-1]) == pytest.approx(list(old.probability.fillna(1)))
     is_first = (store, options) == ("store-1", [])
     assert facts["models"]["classifier"]["name"] == ("builtin-2" if is_first else "builtin-3")
     assert options or facts["texts"]["encoded"] == is_first
@@ -110,3 +111,29 @@ def test_a_store_keeps_its_columns_its_template_and_what_was_kept(job, tmp_path)
     groups = table(tmp_path / "new", "groups")
     assert list(groups.representative) == [*old.representative, old.id[0]]
     assert record(tmp_path / "new")["store"]["added"] == 1
+
+
+@pytest.mark.usefixtures("judge", "network")
+@pytest.mark.parametrize("store", ["store-1", "store-2", "store-3", "store-4"])
+def test_any_store_forgets_a_representative(job, tmp_path, store):
+    stored = shutil.copytree(ROOT / "tests/fixtures" / store, tmp_path / "old")
+
+    def rows():
+        return pd.read_parquet(list(stored.glob("store/segments/*/rows/*.parquet")))
+
+    before = rows()
+    gone = before[before.number == before.query("number != leader").leader.min()]
+    gone[["id"]].to_csv(tmp_path / "ids.csv", index=False)
+    job("forget", "--store", stored / "store", "--ids", tmp_path / "ids.csv")
+    after = rows()
+    assert set(after.id) == set(before.id) - set(gone.id)
+    assert after.leader.isin(after.query("number == leader").number).all()
+
+
+@pytest.mark.usefixtures("network")
+def test_a_store_knows_its_nights_by_name(job, tmp_path):
+    stored = shutil.copytree(ROOT / "tests/fixtures/store-4", tmp_path / "old")
+    arguments = "--input", ROOT / "tests/cases/night-corrected.csv", "--store", stored / "store"
+    job("mine", *arguments, "--night=monday", "--output", tmp_path / "new")
+    assert table(tmp_path / "new", "groups").is_representative.all()
+    assert record(tmp_path / "new")["store"]["rows"] == 5

@@ -95,6 +95,7 @@ def mine(
     keep_by: str | None = None,
     keep: Location | Iterable[Any] | None = None,
     store: Location | None = None,
+    night: str | None = None,
     within: str | Sequence[str] | None = None,
     passages: bool = False,
     explain: bool = False,
@@ -129,6 +130,7 @@ def mine(
         keep: Ids that are never deleted, or the report's keep.csv. Without `id`, labels of the
             index.
         store: A folder with what earlier calls kept. The corpus is matched against it, and added.
+        night: The corpus's name in the store. It replaces an earlier one of that name.
         within: Only rows that agree in these columns can match.
         passages: Match the sentences inside long texts.
         label: A column in which true duplicates agree, to measure the result against.

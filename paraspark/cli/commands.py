@@ -36,7 +36,7 @@ class CompareCommand:
 
 @dataclass(frozen=True)
 class FetchCommand:
-    """Download and convert the models into a folder, for --"""
+    """Download and convert the models into a folder, for --models."""
 
     name: ClassVar[str] = "fetch"
 

@@ -82,7 +82,8 @@ def _pack(path: Path, starter: str, packages: list[Distribution]) -> None:
         entry.size, entry.mode = len(starter.encode()), 0o755
         archive.addfile(entry, io.BytesIO(starter.encode()))
         for file in (file for package in packages for file in package.files or ()):
-            if not {"..", "tests"} & set(file.parts) and Path(file.locate()).is_file():
+            # Tests stay: numpy, for one, imports from its own.
+            if ".." not in file.parts and Path(file.locate()).is_file():
                 archive.add(file.locate(), f"packages/{file}", filter=_unowned)
 
 

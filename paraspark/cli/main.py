@@ -20,7 +20,7 @@ from paraspark.core.errors import UserError, quoted
 from paraspark.core.progress import log
 from paraspark.core.stopping import stopping_cleanly
 from paraspark.papers.options import ArabicKMeansJob, SpanishVotingJob
-from paraspark.tasks.mine.options import MineJob
+from paraspark.tasks.mine.options import ForgetJob, MineJob
 from paraspark.tasks.options import LeaksJob, MatchJob, ScoreJob, TopicsJob
 from paraspark.tasks.train.options import SuggestJob, TrainJob
 
@@ -36,6 +36,7 @@ JOBS: dict[str, Any] = {
         MatchJob,
         TopicsJob,
         LeaksJob,
+        ForgetJob,
         PruneCacheJob,
     )
 }
@@ -78,9 +79,10 @@ def _start(job: str, arguments: Sequence[str], on_spark: bool) -> None:
     if job not in JOBS:
         raise UserError(f"There is no job {quoted(job)}.\n{_usage()}")
     options = parse(JOBS[job], arguments)
-    from paraspark.run.lifecycle import execute  # Too slow to import for --help.
+    from paraspark.run.lifecycle import execute, execute_forget  # Too slow for --help.
 
-    execute(options, on_spark=on_spark)
+    run: Any = execute_forget if job == ForgetJob.name else execute
+    run(options, on_spark=on_spark)
 
 
 def _usage() -> str:

@@ -172,7 +172,8 @@ def _field(values: pa.Array, dotted: str) -> pa.Array:
 
 
 def _is_chats(column: ArrowColumn) -> bool:
-    if isinstance(kind := column.kind, pa.JsonType):
+    kind = column.kind
+    if isinstance(kind.value_type if is_list(kind) else kind, pa.JsonType):
         return column.name.casefold() in USUAL_CHATS
     if is_list(kind):
         return types.is_struct(kind.value_type) and is_turn(kind.value_type.names)
@@ -188,8 +189,21 @@ def _as_json(values: pa.Array) -> pa.Array:
 
 
 def _decoded(values: pa.Array) -> list[Any]:
-    is_json = isinstance(values.type, pa.JsonType)
-    return [json.loads(v) if is_json and v else v for v in plain_values(values)]
+    plain, kind = plain_values(values), values.type
+    has_json = any(isinstance(part, pa.JsonType) for part in parts_of(kind))
+    return [_parsed(value, kind) for value in plain] if has_json else plain
+
+
+def _parsed(value: Any, kind: pa.DataType) -> Any:
+    """Hugging Face saves whatever varies in shape as JSON, at any depth."""
+    if value and isinstance(kind, pa.JsonType):
+        with suppress(ValueError):
+            return json.loads(value)
+    elif value and is_list(kind):
+        return [_parsed(item, kind.value_type) for item in value]
+    elif value and types.is_struct(kind):
+        return {field.name: _parsed(value[field.name], field.type) for field in kind}
+    return value
 
 
 def _json_field(value: Any, dotted: str) -> str | None:

@@ -176,6 +176,12 @@ class Header:
     def _reachable(self, column: str) -> list[str]:
         return [name for name in self.traits_of(column).fields if "[]" not in name][:SHOWN_FIELDS]
 
+    def not_text(self, column: str) -> UserError:
+        return UserError(
+            f"Column {quoted(self.names[column])} of {self.source} holds bytes, not text. Decode "
+            'them first, as in pandas with .str.decode("cp1256").'
+        )
+
     def nested(self, column: str, kind: str) -> UserError:
         name = quoted(self.names[column])
         return UserError(f"Column {name} of {self.source} holds {kind}, not one value a row.")

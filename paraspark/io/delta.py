@@ -1,6 +1,5 @@
 """Delta Lake, to and from plain Parquet: by Spark where it can, or else by `deltalake`."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -28,10 +27,10 @@ def delta_session(engine: Any) -> Any:
     """The engine's Spark, if that has Delta Lake. Its jars are of no use without its extension.
     Databricks has both built in."""
     if engine.name == "spark":
-        from paraspark.engine.spark.portable import setting
+        from paraspark.engine.spark.portable import on_databricks, setting
 
         extensions = setting(engine.spark, "spark.sql.extensions", "")
-        if "DeltaSparkSessionExtension" in extensions or "DATABRICKS_RUNTIME_VERSION" in os.environ:
+        if "DeltaSparkSessionExtension" in extensions or on_databricks():
             return engine.spark
     if not find_spec("deltalake"):
         raise UserError(

@@ -64,6 +64,8 @@ def header_of(frame: pd.DataFrame, source: str = SOURCE) -> Header:
 def texts_in(frame: pd.DataFrame, column: str) -> list[str | None]:
     """The values of a header's `column`, as Spark would cast them."""
     values = frame.iloc[:, int(column[1:]) - 1]
+    if _has_bytes(values):
+        raise header_of(frame).not_text(column)
     if nested := nested_kind(values):
         raise header_of(frame).nested(column, nested)
     return [None if pd.isna(value) else _as_text(value) for value in values]
@@ -74,9 +76,12 @@ def nested_kind(values: Iterable[object]) -> str | None:
 
 
 def _as_text(value: object) -> str:
-    """Half of a surrogate pair, which JSON can hold, is no character."""
-    raw = value if isinstance(value, bytes) else str(value).encode(errors="replace")
-    return raw.decode(errors="replace")
+    """Half of a surrogate pair, which JSON can hold, is no character, and is spelled out."""
+    return str(value).encode(errors="backslashreplace").decode()
+
+
+def _has_bytes(values: Iterable[object]) -> bool:
+    return any(isinstance(value, bytes | bytearray | memoryview) for value in values)
 
 
 def as_table(frame: Any, engine: Engine, source: str = SOURCE) -> Table:
@@ -115,6 +120,12 @@ def _as_arrow(frame: pd.DataFrame, column: str) -> pa.Array:
     if values.dtype.kind in "bif":
         wide = {"b": pa.bool_(), "i": pa.int64(), "f": pa.float64()}[values.dtype.kind]
         return pa.array(values).cast(wide)
+    if _has_bytes(values):
+        plain = (
+            bytes(v) if _has_bytes([v]) else None if v is None else _as_text(v).encode()
+            for v in values.where(values.notna(), None)
+        )
+        return pa.array(plain, pa.binary())
     if nested_kind(values):
         return pa.nulls(len(values), pa.list_(pa.string()))
     return pa.array(texts_in(frame, column), pa.string())

@@ -27,6 +27,9 @@ MOST_WIDE_TITLE_ROWS = 5
 MOST_NAME_WORDS = 4
 NUMBER_OR_DATE = re.compile(r"[-+$€]?\d[\d\s.,:/TZ+%-]*")
 REMARK = re.compile(r"#|[^:]+: \S")
+SURVEY_IDS = re.compile(r"""\{["']ImportId["']:""")  # Qualtrics writes these.
+SURVEY_HEADER = re.compile(rf"{SURVEY_IDS.pattern}|Open-Ended Response$")  # And SurveyMonkey.
+LEAST_SAME_NAMES = 3
 
 # Files that were joined end to end keep their byte order marks, which then hide a quote.
 AROUND_A_NAME = ' \t"\ufeff'
@@ -181,9 +184,33 @@ def as_grid(records: Iterable[Record], layout: Layout, *, ragged: bool = False) 
     allowed = range(sys.maxsize) if ragged else range(needed, max(len(names), usual) + 1)
     rows: Iterable[Record] = chain(body, filled)
     if layout.header:
-        rows = _without_repeats(rows, names, layout, skipped)
+        below = _under_header(names, body)
+        rows = _without_repeats(_without(rows, below, skipped), names, layout, skipped)
     fitted = (_fit(record, len(names), allowed) for record in rows)
     return Grid(names, fitted, skipped, alternatives, head[start] if layout.header else None)
+
+
+def _under_header(names: Sequence[str], body: Sequence[Record]) -> list[Sequence[str]]:
+    """A survey tool's further header rows: the questions in full, and its own ids for them."""
+
+    def is_one(cells: Sequence[str]) -> bool:
+        same = sum(column_key(a) == column_key(b) != "" for a, b in zip(names, cells, strict=False))
+        return any(map(SURVEY_HEADER.match, cells)) or LEAST_SAME_NAMES <= same < len(cells)
+
+    rows = [record.cells for record in body[:2]]
+    return (
+        rows if rows[1:] and any(map(SURVEY_IDS.match, rows[1])) else list(filter(is_one, rows[:1]))
+    )
+
+
+def _without(
+    records: Iterable[Record], rows: Sequence[Sequence[str]], skipped: Skipped
+) -> Iterator[Record]:
+    for record in records:
+        if record.cells in rows and not record.fault:
+            skipped.add(REPEATED_HEADER, record)
+        else:
+            yield record
 
 
 def _from_line(records: Iterable[Record], line: int, skipped: Skipped) -> Iterator[Record]:

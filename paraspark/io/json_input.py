@@ -1,27 +1,27 @@
-"""JSON files: their objects one at a time, and columns from rows that need not agree."""
+"""JSON files: their objects, one at a time."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
-from math import isfinite, isnan
+from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from paraspark.core.errors import UserError, quoted
-from paraspark.io.chats import is_chat, turns_of, users_turns
-from paraspark.io.columns import DERIVED, OWN, Traits
-from paraspark.io.json_output import to_json
-from paraspark.io.nested_values import field_of, fields_in
-from paraspark.io.records import MAX_LINE_CHARACTERS, Grid, Layout, Record, column_key, open_lines
+from paraspark.core.errors import UserError, listed
+from paraspark.io.chats import is_chat
+from paraspark.io.records import MAX_LINE_CHARACTERS, Layout, Record, column_key, open_lines
 
 PIECE_CHARACTERS = 1 << 20
 # An array of objects, or a value that is spread over lines.
 NOT_BY_LINE = re.compile(r"\s*(\[\s*[{\]]|[\[{][ \t]*[\r\n])")
 SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
+LINES = re.compile(r"(?i)\.(jsonl|ndjson)\b")
+DEEPEST_WRAPPER = 3
 SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 FLOAT_DIGITS = 17
 # The longest token that the end of a piece can cut and leave to look like a mistake: "-Infinity".
@@ -29,10 +29,8 @@ CUT_TOKEN = 9
 
 Row = tuple[Record, dict[str, Any]]
 
-MAX_KEYS = 1000
-# The fields of a nested column are learned from this many of its values.
+# The fields of a nested column, or of a list of records, are learned from this many values.
 SAMPLED_VALUES = 20
-SAMPLED_FIELDS = 100
 
 
 def _number(literal: str) -> float | Decimal:
@@ -57,9 +55,95 @@ def opening_of(path: Path, name: str, layout: Layout) -> str:
 @contextmanager
 def open_objects(path: Path, name: str, layout: Layout) -> Iterator[Iterator[Row]]:
     """Each object with its place and its text in the file. That of a malformed row is empty."""
+    if wrapped := wrapped_in(path, name, layout):
+        yield _Stream(iter([wrapped.array]), name, 1 + wrapped.before.count("\n")).rows()
+        return
+    with _top_objects(path, name, layout) as objects:
+        yield objects
+
+
+@contextmanager
+def _top_objects(path: Path, name: str, layout: Layout) -> Iterator[Iterator[Row]]:
     by_line = not NOT_BY_LINE.match(opening_of(path, name, layout))
     with open_lines(path, name, layout, piece=None if by_line else PIECE_CHARACTERS) as text:
         yield _by_line(text) if by_line else _Stream(text, name).rows()
+
+
+class Wrapped(NamedTuple):
+    """A file's text around its `array` of rows."""
+
+    before: str
+    array: str
+    after: str
+
+
+def wrapped_in(path: Path, name: str, layout: Layout) -> Wrapped | None:
+    """For a file that is one object with a list of records in it, as a web API gives them. If an
+    object with a text of its own has such a list, it is one row."""
+    with _top_objects(path, name, layout) as objects:
+        first = list(islice(objects, 2))
+    if len(first) != 1 or first[0][0].fault or opening_of(path, name, layout).lstrip()[:1] == "[":
+        return None
+
+    def has_text(row: dict[str, Any]) -> bool:
+        return any(column_key(key) in layout.expected for key in row)
+
+    (record, whole), wanted = first[0], {column_key(own.partition(".")[0]) for own in layout.needed}
+    lists = dict(_lists_in(whole))
+    heads = {
+        keys: {k: None for row in rows[:SAMPLED_VALUES] for k in row}
+        for keys, rows in lists.items()
+    }
+    known = {
+        keys: len(layout.expected.intersection(map(column_key, heads[keys]))) for keys in lists
+    }
+    chosen = [keys for keys in lists if known[keys] == max(known.values()) > 0]
+    chosen = [keys for keys in chosen if wanted <= set(map(column_key, heads[keys]))] or chosen
+    plain = {key: value for key, value in whole.items() if isinstance(value, str) or is_chat(value)}
+    if has_text(plain) and (
+        not chosen or LINES.search(name) or wanted & set(map(column_key, plain))
+    ):
+        return None
+    if len(chosen := chosen or list(lists)) > 1:
+        raise UserError(
+            f"{name} has several lists of records: {listed(map('.'.join, chosen))}. Save the one "
+            "that you mean as an array, or name a column that only that one has."
+        )
+    if not chosen:
+        return None
+    start = record.raw.index("{")
+    for key in chosen[0]:
+        start = _start_of(record.raw, start, key)
+    end = DECODER.raw_decode(record.raw, start)[1]
+    return Wrapped(record.raw[:start], record.raw[start:end], record.raw[end:])
+
+
+def _lists_in(value: dict[str, Any], *keys: str) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """The keys that lead to each list of objects."""
+    for key, inner in value.items():
+        if isinstance(inner, dict) and len(keys) < DEEPEST_WRAPPER:
+            yield from _lists_in(inner, *keys, key)
+        elif (
+            isinstance(inner, list)
+            and inner
+            and not is_chat(inner)
+            and all(isinstance(row, dict) for row in inner)
+        ):
+            yield (*keys, key), inner
+
+
+def _start_of(text: str, place: int, wanted: str) -> int:
+    """Of a key's value, in the valid object that starts at this place."""
+
+    def next_token(end: int) -> int:
+        return PUNCTUATION.match(text, end).end()  # type: ignore[union-attr]
+
+    place = next_token(place + 1)
+    while True:
+        key, end = DECODER.raw_decode(text, place)
+        if key == wanted:
+            return next_token(end)
+        place = next_token(DECODER.raw_decode(text, next_token(end))[1])
 
 
 def _by_line(lines: Iterable[str]) -> Iterator[Row]:
@@ -87,9 +171,9 @@ class _Stream:
     """Python's own decoder on a moving window. Streaming parsers such as ijson refuse the NaN that
     Python writes for a gap, and don't tell a row's line."""
 
-    def __init__(self, pieces: Iterator[str], name: str) -> None:
+    def __init__(self, pieces: Iterator[str], name: str, line: int = 1) -> None:
         self._pieces, self._name = pieces, name
-        self._text, self._place, self._line, self._gap = "", 0, 1, ""
+        self._text, self._place, self._line, self._gap = "", 0, line, ""
 
     def rows(self) -> Iterator[Row]:
         while mark := self._peek():
@@ -162,159 +246,3 @@ class _Stream:
             f"{self._name}, line {self._line}: it is not valid JSON ({cause}), and the rows after "
             "that can't be told apart. Mend it, or save it again."
         )
-
-
-@dataclass
-class _Column:
-    """`kinds` are the types of its values, but for null and NaN."""
-
-    name: str
-    origin: str
-    kinds: set[type] = field(default_factory=set)
-    has_long_integer: bool = False
-    holds_chats: bool = False
-    nested: int = 0
-    nested_at: str = ""
-    fields: dict[str, bool] = field(default_factory=dict)
-    last_file: str = ""
-    lacking: str | None = None
-
-    def learn(self, value: Any, file: str, line: int) -> None:
-        kind = type(value)
-        if value is not None and not _is_nan(value):
-            self.kinds.add(object if kind is int and abs(value) >= 2**63 else kind)
-        self.has_long_integer |= kind is int and abs(value) > 2**53
-        if kind in (dict, list):
-            self.holds_chats = self.holds_chats or is_chat(value)
-            self.nested, self.nested_at = self.nested + 1, self.nested_at or f"{file}, line {line}"
-            if self.nested <= SAMPLED_VALUES:
-                for name, inner in islice(fields_in(value, self.name), SAMPLED_FIELDS):
-                    self.fields[name] = self.fields.get(name) or isinstance(inner, str)
-        self.last_file = file
-
-    @property
-    def kind(self) -> type:
-        """Numbers and booleans keep their type where a column has one; the rest is text."""
-        if self.kinds == {int, float} and not self.has_long_integer:
-            return float
-        return next(iter(self.kinds)) if self.kinds in ({int}, {float}, {bool}) else str
-
-    @property
-    def is_recast(self) -> bool:
-        """Whether `kind` changes some of its values."""
-        return self.origin == OWN and bool(self.kinds - {self.kind})
-
-
-class JsonColumns:
-    """`learn` each file, then `read` each. A row's cells are one for each of `names`, and then the
-    JSON text of each that is `recast`."""
-
-    def __init__(self, layout: Layout, *, joins_alike: bool = True) -> None:
-        self._layout, self._joins_alike = layout, joins_alike
-        self._dotted = [name for name in dict.fromkeys(layout.needed) if "." in name]
-        self._by_key: dict[str, _Column] = {}
-        self._columns: list[_Column] = []
-        self._first_file: str | None = None
-        self.objects = 0
-
-    def learn(self, path: Path, name: str) -> bool:
-        """False if keys that were taken for one column, such as id and _id, meet in a row. All
-        must then be learned anew, without `joins_alike`."""
-        before = self.objects
-        with open_objects(path, name, self._layout) as objects:
-            for record, row in objects:
-                self.objects += not record.fault
-                for key, value in self._with_fields(row).items():
-                    column = self._by_key.get(key) or self._add(key, row, name)
-                    column.learn(value, name, record.line)
-                    column.origin = OWN if key in row else column.origin
-                if len(self._by_key) > len(self._columns) and len(
-                    {self._by_key[key].name for key in row}
-                ) < len(row):
-                    return False
-        self._columns.sort(key=lambda column: column.origin != OWN)
-        if self.objects > before:
-            self._first_file = self._first_file or name
-            for column in self._columns:
-                column.lacking = column.lacking or (name if column.last_file != name else None)
-        return True
-
-    def _with_fields(self, row: dict[str, Any]) -> dict[str, Any]:
-        for name in self._dotted:
-            if name not in row and not any(key.casefold() == name.casefold() for key in row):
-                with suppress(KeyError):
-                    row = row | {name: field_of(row, name)}
-        return row
-
-    def _add(self, key: str, row: dict[str, Any], file: str) -> _Column:
-        if len(self._by_key) == MAX_KEYS:
-            raise UserError(
-                f"{file} has more than {MAX_KEYS:,} different keys, up to {quoted(key)}."
-            )
-        alike = (c for c in self._columns if column_key(c.name) == column_key(key))
-        column = next((c for c in alike if self._joins_alike and c.name not in row), None)
-        if column is None:
-            self._columns.append(column := _Column(key, DERIVED, lacking=self._first_file))
-        self._by_key[key] = column
-        return column
-
-    @property
-    def _chats(self) -> list[_Column]:
-        return [column for column in self._columns if column.holds_chats]
-
-    @property
-    def names(self) -> list[str]:
-        names = [c.name for c in self._columns] + [turns_of(c.name) for c in self._chats]
-        return names or list(dict.fromkeys(self._layout.needed))  # No rows, so no keys either.
-
-    @property
-    def kinds(self) -> list[type]:
-        kinds = [column.kind for column in self._columns]
-        return kinds + [str] * (len(self.names) - len(kinds))
-
-    @property
-    def recast(self) -> list[int]:
-        return [place for place, column in enumerate(self._columns) if column.is_recast]
-
-    @property
-    def traits(self) -> list[Traits]:
-        traits = [
-            Traits(c.origin, c.fields, c.nested_at, c.lacking, c.holds_chats) for c in self._columns
-        ]
-        return traits + [Traits(DERIVED) for _ in self._chats]
-
-    @contextmanager
-    def read(self, path: Path, name: str, layout: Layout) -> Iterator[Grid]:
-        places = {id(column): place for place, column in enumerate(self._columns)}
-        place_of = {key: places[id(column)] for key, column in self._by_key.items()}
-        chats = [places[id(column)] for column in self._chats]
-        kinds, recast = self.kinds, self.recast
-
-        def filled(record: Record, row: dict[str, Any]) -> Record:
-            if record.fault:
-                return record
-            values: list[Any] = [None] * (len(kinds) - len(chats))
-            for key, value in self._with_fields(row).items():
-                if value is not None:
-                    values[place_of[key]] = value
-            values += [users_turns(values[place]) for place in chats]
-            cells = list(map(_as_kind, values, kinds))
-            for place in recast:
-                is_done = cells[place] is None or isinstance(values[place], dict | list)
-                cells.append(cells[place] if is_done else to_json(values[place]))
-            return Record(record.line, cells)
-
-        with open_objects(path, name, layout) as objects:
-            yield Grid(self.names, (filled(*each) for each in objects))
-
-
-def _is_nan(value: Any) -> bool:
-    return type(value) is float and isnan(value)
-
-
-def _as_kind(value: Any, kind: type) -> Any:
-    if value is None or type(value) is kind:
-        return value
-    if _is_nan(value):
-        return None  # pandas writes a gap as NaN.
-    return float(value) if kind is float else to_json(value)

@@ -19,7 +19,7 @@ from paraspark.io.columns import numbered
 from paraspark.io.delimited import BACKSLASH, read_delimited, read_lines
 from paraspark.io.delta import to_parquet
 from paraspark.io.header_row import two_ways
-from paraspark.io.json_input import JsonColumns
+from paraspark.io.json_columns import JsonColumns
 from paraspark.io.records import (
     REPEATED_HEADER,
     SHOWN_SKIPPED,

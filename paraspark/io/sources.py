@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from paraspark.core.errors import UserError, listed, pasted
+from paraspark.core.progress import note
 from paraspark.core.storage import Entry, Storage, literal, name_of, shown
 from paraspark.io.arrow_files import SPARKS_DIGITS
 from paraspark.io.options import FORMATS
@@ -20,6 +21,7 @@ NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 DELTA_LOG = "_delta_log"
 # The marks of a table's folder, as globs.
 LAKES = {"Delta Lake": DELTA_LOG, "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json*"}
+STREAM_LOG, BATCH = "_spark_metadata", re.compile(r"(\d+)(\.compact)?")
 NOTE_BYTES = 10_000_000
 
 COMPRESSIONS = re.compile(r"\.(gz|bz2|xz|zst|zstd)$")
@@ -80,15 +82,42 @@ def _kind(values: set[str]) -> str:
     return "string"
 
 
-def refuse_lake_tables(storage: Storage, paths: Iterable[str], *, above: bool = True) -> None:
-    """Looks at the folder of each path and, with `above`, at all that hold that one."""
+def _folders_of(paths: Iterable[str], *, above: bool = True) -> list[str]:
+    """The folder of each path and, with `above`, all that hold that one."""
     folders: set[str] = set()
     for path in paths:
         while "/" in path.partition(":")[2].lstrip("/"):
             folders.add(path := path.rpartition("/")[0])
             if not above:
                 break
-    for folder in sorted(folders):
+    return sorted(folders)
+
+
+def uncommitted(storage: Storage, files: Sequence[Entry]) -> set[Entry]:
+    """Those in the output of a Spark stream that its log does not name. A failed task leaves such
+    files, and their rows are written again."""
+    strays: set[Entry] = set()
+    for folder in _folders_of(file.path for file in files):
+        log = _matches(storage, f"{literal(folder)}/{STREAM_LOG}/[0-9]*")
+        batches = sorted(
+            (int(m[1]), bool(m[2]), e.path) for e in log if (m := BATCH.fullmatch(e.name))
+        )
+        if not (log or _matches(storage, f"{literal(folder)}/{STREAM_LOG}")):
+            continue
+        start = max((n for n, (_, is_whole, _) in enumerate(batches) if is_whole), default=0)
+        # The folder may have moved since. Each file's name is unique.
+        names = set()
+        for *_, path in batches[start:]:
+            with storage.local_copy(path) as local, local.open(encoding="utf-8") as lines:
+                names |= {
+                    unquote(name_of(json.loads(line)["path"])) for line in lines if line[0] == "{"
+                }
+        strays |= {f for f in files if f.path.startswith(f"{folder}/") and f.name not in names}
+    return strays
+
+
+def refuse_lake_tables(storage: Storage, paths: Iterable[str], *, above: bool = True) -> None:
+    for folder in _folders_of(paths, above=above):
         for lake, mark in LAKES.items():
             if _matches(storage, f"{literal(folder)}/{mark}"):
                 way = "Give it by name, as table:NAME, or export it as plain Parquet."
@@ -105,11 +134,11 @@ def last_delta_commit(storage: Storage, folder: str) -> Entry | None:
     return commits[-1] if commits else None
 
 
-def _matches(storage: Storage, pattern: str) -> bool:
+def _matches(storage: Storage, pattern: str) -> list[Entry]:
     try:
-        return bool(storage.glob(pattern))
+        return storage.glob(pattern)
     except UserError:  # A folder above the input may not be ours to list.
-        return False
+        return []
 
 
 def saved_dataset(storage: Storage, folder: str) -> list[Entry]:
@@ -188,6 +217,10 @@ def find_source(
     if commit := last_delta_commit(storage, path):
         return Source(given, path, [commit], [DELTA], [])
     entries = _entries(storage, given, path)
+    if entries and entries[0].path != path and (strays := uncommitted(storage, entries)):
+        names = listed(sorted(file.name for file in strays), 3)
+        note(f"Not read, since their stream has not committed them: {names}")
+        entries = [file for file in entries if file not in strays]
     if arriving := [file.name for file in entries if file.name.endswith("._COPYING_")]:
         raise UserError(f"{given} is still being written ({listed(arriving, 3)}). Try again later.")
     kinds = {file: format_of(file) for file in entries}

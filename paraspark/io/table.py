@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
@@ -39,7 +40,20 @@ class Table(Header):
                     column, "nested values" if self.traits_of(column).fields else kind
                 )
         chosen = self.engine.select(self.rows, "row", *columns, **renamed)
+        raw = [name for name, kind in self.engine.types(chosen).items() if kind == "binary"]
+        if raw:  # A cast would make two different ids or keys the same.
+            spelled = partial(_spelled, raw)
+            chosen = self.engine.assign(chosen, spelled, **dict.fromkeys(raw, "string"))
         return self.engine.cast(chosen, **dict.fromkeys((*columns, *renamed), "string"))
+
+    def as_text(self, column: str, *, option: str) -> str:
+        """Older Parquet writers don't mark text as such, so in a file bytes may be UTF-8."""
+        column, engine = super().as_text(column, option=option), self.engine
+        if self.kind_of(column) == "binary":
+            rows = engine.select(self.rows, "row", raw=column)
+            if not self.read_from or engine.count(engine.map(rows, _not_utf8, {"row": "bigint"})):
+                raise self.not_text(column)
+        return column
 
     def head(self, *columns: str, rows: int = SAMPLED_ROWS) -> pd.DataFrame:
         return self.engine.collect(self.texts(*columns), rows)
@@ -76,3 +90,14 @@ class Table(Header):
             rows=engine.select(rows, "row", *self.names, *added),
             traits={**self.traits, **dict.fromkeys(added, Traits(ADDED))},
         )
+
+
+def _spelled(columns: Sequence[str], batch: pd.DataFrame) -> pd.DataFrame:
+    decode = partial(bytes.decode, errors="backslashreplace")
+    return batch.assign(**{name: batch[name].map(decode, na_action="ignore") for name in columns})
+
+
+def _not_utf8(batch: pd.DataFrame) -> pd.DataFrame:
+    return batch[
+        [bool(raw) and raw.decode(errors="ignore").encode() != raw for raw in batch["raw"]]
+    ]

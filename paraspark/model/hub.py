@@ -22,6 +22,7 @@ from paraspark.core.stopping import Phase, on_stop
 # A converter writes this file, so a folder that has it is whole.
 MANIFEST = "paraspark.json"
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.ot", "*.msgpack"]
+PICKLED = "pytorch_model*.bin"
 LAUNCHER = "PARASPARK_LAUNCHER"  # spark-submit.sh puts its own path in this variable.
 UNSUITABLE = 2  # A converter's exit status, after it has printed the reason.
 
@@ -34,13 +35,17 @@ def download(repository: str, revision: str | None, *, role: str) -> Path:
     try:
         # Several processes that fill a cold cache at once can hang.
         with FileLock(home(f"{role}s") / f"{digest_of_value(repository)[:16]}.lock"):
-            for skipped in ([*OTHER_RUNTIMES, "*.bin"], OTHER_RUNTIMES):
-                folder = Path(
-                    snapshot_download(repository, revision=revision, ignore_patterns=skipped)
-                )
-                revision = folder.name  # The hub's main may move meanwhile.
-                if any(folder.rglob("*.safetensors")):
-                    break
+            skipped = [*OTHER_RUNTIMES, "*.bin"]
+            folder = Path(snapshot_download(repository, revision=revision, ignore_patterns=skipped))
+            # Each module has its own folder, and only some may have their weights in both formats.
+            safe = (file.relative_to(folder) for file in folder.rglob("model*.safetensors"))
+            spare = [file.with_name(PICKLED).as_posix() for file in safe]
+            snapshot_download(
+                repository,
+                revision=folder.name,  # The hub's main may move meanwhile.
+                allow_patterns=[f"*{PICKLED}"],
+                ignore_patterns=[*OTHER_RUNTIMES, *spare],
+            )
     except Exception as error:  # The hub's client raises its own, its HTTP library's and OSError.
         reason = str(error).strip().splitlines()[0]
         raise UserError(

@@ -14,7 +14,18 @@ from paraspark.model.options import NO_START
 from paraspark.tasks.options import TableJob
 
 # These can change between two runs that give the same result.
-INCIDENTAL = ("output", "overwrite", "skip_finished", "cache", "trust_pickle", "models", "engine")
+INCIDENTAL = (
+    "output",
+    "overwrite",
+    "skip_finished",
+    "cache",
+    "trust_pickle",
+    "models",
+    "engine",
+    "night",
+)
+# These name a model, or its folder on the driver's disk.
+LOCAL_MODELS = ("encoder", "judge", "spacy_model", "english_spacy_model")
 # How a run of an earlier release said that it had done without the judge.
 FELL_BACK = "Running at --effort fast"
 
@@ -38,8 +49,8 @@ class Fingerprint:
             files += [entry] if entry and not entry.is_folder else storage.files(path)
         contents = [storage.fingerprint(file) for file in files]
         contents += [source.digest for source in sources if source.digest]
-        if (encoder := values.get("encoder")) and Path(encoder).is_dir():
-            contents.append(digest_of_folder(Path(encoder)))
+        folders = (Path(name) for name in map(values.get, LOCAL_MODELS) if name)
+        contents += [digest_of_folder(folder) for folder in folders if folder.is_dir()]
         chosen = {
             k: v for k, v in values.items() if v != options[k].default and k not in INCIDENTAL
         }

@@ -28,7 +28,8 @@ from paraspark.run.fingerprint import Fingerprint, model_paths
 from paraspark.run.output import OutputFolder
 from paraspark.run.publishing import publish
 from paraspark.tasks.job import Run
-from paraspark.tasks.mine.store import holds
+from paraspark.tasks.mine.options import ForgetJob
+from paraspark.tasks.mine.store import Store, holds, scratch_in
 from paraspark.tasks.options import Job, TableJob
 
 # With one of these the user has set Spark up, and a plain path may not be on this disk.
@@ -46,19 +47,71 @@ def execute(job: TableJob, *, on_spark: bool) -> None:
         raise UserError(f"{job.name} always runs on Spark{when}, so it takes no --engine local.")
     progress = Progress()
     job = _with_output(with_input(job))
-    if job.engine == "local":
-        return _attempt(job, progress, on_spark=False)
-    if not (on_spark or job.engine or job.needs_spark):
+    _on_an_engine(
+        partial(_attempt, job, progress),
+        job.engine,
+        on_spark or job.needs_spark,
+        _paths(job),
+        progress,
+    )
+
+
+def execute_forget(job: ForgetJob, *, on_spark: bool) -> None:
+    from paraspark.tasks.mine.forget import forget
+
+    def attempt(*, on_spark: bool) -> None:
+        with ExitStack() as stack:
+            spark, storage = None, Storage()
+            if on_spark or any(map(is_remote, paths)):
+                spark, storage = stack.enter_context(_on_spark(job.name, catalog=False))
+            # What Spark keeps on the way has the texts too, so it lies where the store tidies up.
+            scratch = scratch_in(storage, str(job.store))
+            engine = _engine(
+                spark if on_spark else None, storage, progress, job.cache, scratch, not job.engine
+            )
+            with Store(engine, str(job.store)).writing() as store:
+                print("\n".join(forget(job, engine, store)), flush=True)
+
+    progress, paths = Progress(), [job.store, job.ids, job.cache, job.model]
+    _on_an_engine(attempt, job.engine, on_spark, paths, progress)
+
+
+def _on_an_engine(
+    attempt: Callable[..., None],
+    named: str | None,
+    needs_spark: bool,
+    paths: Iterable[str | None],
+    progress: Progress,
+) -> None:
+    if named == "local":
+        return attempt(on_spark=False)
+    if not (needs_spark or named):
         reason = "it has been set up, or must open a path that is not on this disk"
-        if not needs_hadoop(_paths(job)):
+        if not needs_hadoop(paths):
             try:
-                return _attempt(job, progress, on_spark=False)
+                return attempt(on_spark=False)
             except TooLargeError as error:
                 reason, progress.warnings = f"the input is past {error}", []
         log.info(
             "Handing over to Spark: %s. --engine local keeps the work in this process.", reason
         )
-    _attempt(job, progress, on_spark=True)
+    attempt(on_spark=True)
+
+
+def _engine(
+    spark: Any,
+    storage: Storage,
+    progress: Progress,
+    cache: str | None,
+    scratch: str,
+    is_limited: bool,
+) -> Engine:
+    if spark:
+        from paraspark.engine.spark.engine import SparkEngine
+
+        return SparkEngine(spark, progress, cache, scratch)
+    clear_abandoned_folders()
+    return local.LocalEngine(storage, progress, cache, limited=is_limited)
 
 
 def needs_hadoop(paths: Iterable[str | None]) -> bool:
@@ -117,18 +170,19 @@ def _attempt(job: TableJob, progress: Progress, *, on_spark: bool) -> None:
             return log.info("%s is finished already. Nothing to do.", shown(output.path))
 
         storage.make_folder(output.scratch)
-        if on_spark:
-            from paraspark.engine.spark.engine import SparkEngine
-
-            engine: Engine = SparkEngine(spark, progress, job.work.cache, output.scratch)
-        else:
-            clear_abandoned_folders()
-            engine = local.LocalEngine(storage, progress, job.work.cache, limited=is_limited)
+        engine = _engine(
+            spark if on_spark else None,
+            storage,
+            progress,
+            job.work.cache,
+            output.scratch,
+            is_limited,
+        )
         engine.require_shared(output.scratch)
         writer = Writer(engine, output.draft, output.scratch, job.target.output_format)
         first = Input(sources[0], job.source, writer, {})
         second = replace(first, source=sources[1], suffix="_against") if sources[1:] else None
-        outcome = main(job, Run(engine, first, second, writer))
+        outcome = main(job, Run(engine, first, second, writer, output.path, output.finished_run()))
         heading = {"job": job.name, "source": sources[0].name, "settings": values_of(job)}
         heading |= {"resolved": job.resolved(), "fingerprint": str(fingerprint)}
         publish(outcome, heading | first.readings, engine, output)
@@ -179,12 +233,7 @@ def _is_done(
     is_stored: Callable[[Any], bool],
 ) -> bool:
     earlier = output.finished_run()
-    if (
-        earlier
-        and options.skip_finished
-        and fingerprint.matches(earlier)
-        and is_stored(earlier.get("store"))
-    ):
+    if earlier and options.skip_finished and fingerprint.matches(earlier) and is_stored(earlier):
         return True
     if earlier and not options.overwrite:
         differing = ", from other input or settings" if options.skip_finished else ""

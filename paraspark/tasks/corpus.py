@@ -1,5 +1,6 @@
 """A table of texts, and the corpus that it is once its copies are folded."""
 
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -63,6 +64,14 @@ def first_of_each(rows: pd.DataFrame, of: list[str], *order: str, count: int = 1
     return rows.sort_values(by, ascending=rising).groupby(of).head(count)
 
 
+def scope_of(keys: Sequence[str], written: str) -> int:
+    """Rows can match only within one. A row whose key is unknown has one of its own."""
+    if not all(map(str.strip, keys)):
+        return hash_of(uuid.uuid4().hex)
+    shared = *keys, *outline(written)
+    return hash_of(*shared) if shared else 0
+
+
 def hash_of(*texts: str) -> int:
     """Spark's `xxhash64`, by which stores know keys and labels."""
     value = SPARKS_SEED
@@ -73,14 +82,15 @@ def hash_of(*texts: str) -> int:
 
 @dataclass(frozen=True)
 class CorpusTable:
-    """`columns` have the texts, and `ids` the ids. With `flat`, a row's fields are one text."""
+    """`columns` have the texts, and `ids` the ids. With `flat`, a row's fields are one text.
+    `ranks` has each `row`'s `rank`, where the earliest is not the one to keep."""
 
     table: Table
     columns: Sequence[TextColumn]
     ids: str
     keys: Sequence[Derived]
     label: Derived | None
-    merit: Derived | None = None
+    ranks: Rows = None
     flat: Callable[[str], str] | None = None
 
     @classmethod
@@ -105,8 +115,7 @@ class CorpusTable:
         """`row`, its `number` from `start`, its fields as they were `written`, whether one is
         `too_long` to read, and its `rank`. Also its `keys`. Rows can match only within a `scope`,
         which is a hash, as `label` is."""
-        columns, merit, keys, label = self.columns, self.merit, self.keys, self.label
-        flat = self.flat
+        columns, keys, label, flat = self.columns, self.keys, self.label, self.flat
 
         def written(*cells: str | None) -> str:
             fields = [f for own, cell in zip(columns, cells, strict=True) for f in own.fields(cell)]
@@ -116,20 +125,21 @@ class CorpusTable:
         def read(batch: pd.DataFrame) -> pd.DataFrame:
             values = list(zip(*(key.read(batch) for key in keys), strict=True)) or [()] * len(batch)
             texts = list(map(written, *(batch[each.column] for each in columns)))
-            scopes = ((*own, *outline(text)) for own, text in zip(values, texts, strict=True))
             labels = [hash_of(v) if v else NO_LABEL for v in label.read(batch)] if label else None
             return batch.assign(
                 number=batch["row"] + start,
                 written=texts,
                 too_long=list(map(has_unread, texts)),
-                rank=(-merit.read(batch).astype(float)).fillna(np.inf) if merit else 0.0,
+                rank=batch.get("rank", 0.0),
                 keys=values,
-                scope=[hash_of(*own) if own else 0 for own in scopes],
+                scope=list(map(scope_of, values, texts)),
                 label=labels or NO_LABEL,
             )
 
-        used = (column for each in (merit, label, *keys) if each for column in each.columns)
+        used = (column for each in (label, *keys) if each for column in each.columns)
         rows = self.table.texts(*dict.fromkeys([*(each.column for each in columns), *used]))
+        if self.ranks is not None:
+            rows = self.table.engine.join(rows, self.ranks, "row")
         return self.table.engine.map(rows, read, ROW | NUMBERED)
 
     def known(self, corpus: "Corpus") -> Rows:

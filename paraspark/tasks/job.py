@@ -23,12 +23,15 @@ Facts = dict[str, Any]
 
 @dataclass(frozen=True)
 class Run:
-    """What a job puts in `writer.folder` is published."""
+    """What a job puts in `writer.folder` is published in `output`, in the place of the
+    `earlier` run that has this `run.json`."""
 
     engine: Engine
     input: Input
     second_input: Input | None
     writer: Writer
+    output: str
+    earlier: Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,11 @@ def test_dynamic_allocation_is_given_tasks_to_grow_for(spark):
     settings = {"dynamicAllocation.enabled": True, "dynamicAllocation.maxExecutors": 5}
     for name, value in (settings | {"executor.cores": 4}).items():
         growing.conf.set(f"spark.{name}", value)
-    assert possible_cores(growing) == 20
+    assert possible_cores(growing) == 16
+    growing.conf.set("spark.dynamicAllocation.maxExecutors", 3)
+    assert possible_cores(growing) == 12
+    growing.conf.unset("spark.dynamicAllocation.maxExecutors")
+    assert possible_cores(growing) == 16
     engine = SparkEngine(growing)
     (dealt,) = engine.chunks(as_rows(engine, map(str, range(40))), 40, 1, per_task=2)
     assert dealt.rdd.getNumPartitions() == 20

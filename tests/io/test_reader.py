@@ -7,7 +7,7 @@ from paraspark.io.labels import read_labels
 from paraspark.io.options import RaterOptions
 from paraspark.io.values import derived_rows, id_column
 from paraspark.io.writer import Writer
-from paraspark.tasks.mine.merit import merit_in
+from paraspark.tasks.mine.merit import ranks_by
 from tests.io.reading import rows, values
 
 
@@ -122,6 +122,17 @@ def test_what_is_written_reads_back(read, engine, tmp_path, kind):
         (["2024-12-31", "2024-12-31 9:05", "2024-12-31T10:00:00+02:00", ""], [0, 2, 1]),
         (["2024-12-31 12:00:00 UTC", "2024-12-31 13:00 UTC+3", "9999-12-31"], [1, 0, 2]),
         (["1,5", " ٢ ", "-1e1", "1,250"], [2, 3, 0, 1]),
+        (["1790000000000000100", "1790000000000000001", "2", "1", "1e-120"], [4, 3, 2, 1, 0]),
+        (["1.200", "0.950", "2"], [1, 0, 2]),
+        (["02/Feb/26 8:40 AM", "28/Jan/26 5:11 PM", "28/Jan/26 9:00 AM"], [2, 1, 0]),
+        (["01/03/2026", "13/02/2026", "2/3/26"], [1, 0, 2]),
+        (["01/03/2026 1:00 PM", "02/13/2025", "01/03/2026 9:00"], [1, 2, 0]),
+        (["3 de enero de 2026", "15 dic 2025", "٤ يناير ٢٠٢٦", "Jan 2, 2026"], [1, 3, 0, 2]),
+        (["Tue, 03 Mar 2026 10:00:00 +0300", "2026/03/03 08:00"], [0, 1]),
+        (["01/03/2026", "02/01/2026"], "whether the day or the month is first"),
+        (["13/03/2026", "03/13/2026"], "whether the day or the month is first"),
+        (["March 2026", "2026-01-01"], "data row 1"),
+        (["1.200", "950"], "decimals or for thousands"),
         (["2024-12-31", "2024-13-01"], "data row 2"),
         (["2024-12-31", "7"], "data row 2"),
         (["1.5", "1,250"], "decimals or for thousands"),
@@ -131,8 +142,8 @@ def test_what_rows_are_kept_by(read, cells, order):
     table = read("text;by\n" + "".join(f"a;{cell}\n" for cell in cells), delimiter=";")
     if isinstance(order, str):
         with pytest.raises(UserError, match=order):
-            merit_in(table, "by", option="--keep-by")
+            ranks_by(table, "by", option="--keep-by")
         return
-    merit = derived_rows(table, {"v": merit_in(table, "by", option="--keep-by")}, {"v": "double"})
-    found = {row: value for row, value in values(table.engine, merit) if value is not None}
+    ranks = values(table.engine, ranks_by(table, "by", option="--keep-by"))
+    found = {row: -rank for row, rank in ranks if rank != float("inf")}
     assert sorted(found, key=found.get) == order

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import chain
@@ -36,13 +37,17 @@ from paraspark.engine.base import (
 )
 from paraspark.engine.search.plan import Plan
 from paraspark.engine.search.shard import FOUND, NeighbourLimits, search
-from paraspark.engine.spark.hadoop import storage_of
+from paraspark.engine.spark.hadoop import HadoopStorage, storage_of
 from paraspark.engine.spark.portable import (
+    as_spark_knows,
     cores,
     in_partitions,
+    is_connect,
+    is_dynamic,
     is_spark_3,
     parallelism,
     possible_cores,
+    setting,
     threads_per_task,
     with_setting,
 )
@@ -74,7 +79,7 @@ AS_IN_MEMORY = {"compression": "none", "parquet.enable.dictionary#vector": False
 
 class SparkEngine(Engine):
     """A job keeps rows as Parquet in its `scratch` folder, which outlives a lost executor. A
-    notebook has no such folder, and keeps them on executors' disks."""
+    notebook has no such folder, and keeps them on executors' disks, unless those come and go."""
 
     name = "spark"
 
@@ -88,12 +93,35 @@ class SparkEngine(Engine):
         check_version(spark)
         super().__init__(storage_of(spark), progress or Progress(), cache)
         self.spark, self.threads = spark, threads_per_task(spark)
-        self._paths = (f"{scratch}/kept-{n}" for n in itertools.count()) if scratch else None
-        self._persisted: list[DataFrame] = []
         use_this_python(spark)
         clear_after_dead_runs(spark)
         ship_code(spark)
+        scratch = scratch or self._session_folder()
+        self._paths = (f"{scratch}/kept-{n}" for n in itertools.count()) if scratch else None
+        self._persisted: list[DataFrame] = []
         self.check_cache()
+
+    def _session_folder(self) -> str | None:
+        """A new folder that lasts as long as the session, where dynamic allocation would take an
+        executor's rows away with it."""
+        if is_connect(self.spark) or is_local(self.spark) or not is_dynamic(self.spark):
+            return None
+        storage = HadoopStorage(self.spark)
+        named = self.spark.sparkContext.getCheckpointDir() or self.cache
+        folder = f"{named or storage.home()}/.paraspark-{uuid.uuid4().hex}"
+        try:
+            if not (named or is_remote(folder)):
+                raise FileNotFoundError("the default file system is each node's own disk")
+            storage.make_temporary_folder(folder)
+        except OSError as error:
+            if not setting(self.spark, "spark.dynamicAllocation.cachedExecutorIdleTimeout", ""):
+                return None  # Then an executor that holds rows stays.
+            raise UserError(
+                f"With dynamic allocation, results need a folder that every node reaches, and "
+                f"{error}. Give cache=, or call spark.sparkContext.setCheckpointDir."
+            ) from None
+        self.require_shared(folder)
+        return folder
 
     @property
     def cores(self) -> int:  # type: ignore[override]
@@ -252,10 +280,11 @@ class SparkEngine(Engine):
         reader = self.spark.read
         if schema is not None:
             reader = reader.schema(from_arrow_schema(schema, prefer_timestamp_ntz=True))
-        rows = reader.parquet(*map(literal, folders))
+        rows = reader.parquet(*(literal(as_spark_knows(folder)) for folder in folders))
         return rows if keys is None else rows.join(keys, on=keys.columns[0], how="semi")
 
     def write(self, rows: Rows, folder: str) -> Rows:
+        folder = as_spark_knows(folder)
         options = SMALL_BUFFERS | (AS_IN_MEMORY if "vector" in rows.columns else {})
         for attempt in range(1, ATTEMPTS + 1):
             try:

@@ -86,6 +86,17 @@ class HadoopStorage(Storage):
         with self._opened(path) as (system, place):
             system.mkdirs(place)
 
+    def home(self) -> str:
+        """The user's folder on the default file system."""
+        with self._opened("/") as (system, _):
+            return str(system.getHomeDirectory().toString())
+
+    def make_temporary_folder(self, path: str) -> None:
+        """Java deletes it as it ends."""
+        with self._opened(path) as (system, place):
+            system.mkdirs(place)
+            system.deleteOnExit(place)
+
     def delete(self, path: str) -> None:
         with self._opened(path) as (system, place):
             if system.exists(place):

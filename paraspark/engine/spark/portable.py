@@ -1,22 +1,28 @@
 """What Spark 3.5 or Spark Connect lacks, in a form that every Spark has."""
 
 import json
+import os
+import re
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from weakref import WeakKeyDictionary
 
+import pyspark
 from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
+
+from paraspark.core.spark_home import release_of
 
 TRIES_PER_PARTITION = 16
 _changing = threading.RLock()
 _keys: dict[int, list[int]] = {}
 
-# What is planned for where dynamic allocation has no limit.
-MOST_CORES = 1024
+# Under dynamic allocation, work is cut up for so many times the cores that are there, and at least
+# for so many. A part of it is a segment of the cache, and is all that a crash loses.
+GROWTH, LEAST_CORES = 2, 16
 _counted: WeakKeyDictionary[SparkSession, int] = WeakKeyDictionary()
 
 
@@ -26,7 +32,24 @@ def is_connect(spark: SparkSession) -> bool:
 
 
 def is_spark_3() -> bool:
-    return not hasattr(DataFrame, "toArrow")
+    """By its number: Databricks gives its 3.5 some of 4's methods, and not others."""
+    return release_of(pyspark.__version__) < (4, 0)
+
+
+def on_databricks() -> bool:
+    return "DATABRICKS_RUNTIME_VERSION" in os.environ
+
+
+def as_spark_knows(path: str) -> str:
+    """Databricks mounts volumes and DBFS as folders for Python. Its Spark has other names."""
+    if not on_databricks():
+        return path
+    return re.sub(r"^file:/+(?:dbfs/|(?=Volumes/))", "dbfs:/", path)
+
+
+def is_dynamic(spark: SparkSession) -> bool:
+    """Whether executors come and go."""
+    return setting(spark, "spark.dynamicAllocation.enabled", "false").lower() == "true"
 
 
 def setting(spark: SparkSession, name: str, default: str) -> str:
@@ -83,12 +106,13 @@ def cores(spark: SparkSession) -> int:
 
 
 def possible_cores(spark: SparkSession) -> int:
-    """The same once dynamic allocation has grown. It does so only while tasks are waiting."""
-    if setting(spark, "spark.dynamicAllocation.enabled", "false").lower() != "true":
+    """The same with room for dynamic allocation to grow. It does so only while tasks wait."""
+    if not is_dynamic(spark):
         return cores(spark)
-    executors = int(setting(spark, "spark.dynamicAllocation.maxExecutors", str(MOST_CORES)))
+    wanted = max(LEAST_CORES, GROWTH * cores(spark))
+    executors = int(setting(spark, "spark.dynamicAllocation.maxExecutors", str(wanted)))
     each = int(setting(spark, "spark.executor.cores", "0")) or parallelism(spark)
-    return max(cores(spark), min(MOST_CORES, executors * (each // threads_per_task(spark))))
+    return max(cores(spark), min(wanted, executors * (each // threads_per_task(spark))))
 
 
 def threads_per_task(spark: SparkSession) -> int:

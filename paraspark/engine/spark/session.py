@@ -146,13 +146,14 @@ def _has_metastore(conf: SparkConf, jvm: Any) -> bool:
 
 
 def _quieten_default_log(jvm: Any) -> None:
-    """Errors only, from the first line on, unless the user has configured Spark's logging."""
+    """From the first line on, unless the user has configured Spark's logging. Spark would log each
+    failed task with its trace, and Python reports the same error once it ends the job."""
     # Spark loads its verbose profile when it first logs, which would undo an earlier change.
     jvm.org.apache.spark.SparkConf(False).initializeLogIfNecessary(False, True)
     log4j = jvm.org.apache.logging.log4j
     source = log4j.LogManager.getContext(False).getConfiguration().getConfigurationSource()
     if (source.getLocation() or "").endswith(SPARKS_OWN_LOGGING):
-        log4j.core.config.Configurator.setRootLevel(log4j.Level.ERROR)
+        log4j.core.config.Configurator.setRootLevel(log4j.Level.FATAL)
 
 
 @contextmanager

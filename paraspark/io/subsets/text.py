@@ -18,7 +18,7 @@ from paraspark.io.delimited import (
     ONE_COLUMN,
     WELL_QUOTED,
 )
-from paraspark.io.json_input import NOT_BY_LINE, open_objects, opening_of
+from paraspark.io.json_input import NOT_BY_LINE, open_objects, opening_of, wrapped_in
 from paraspark.io.json_output import LINE_BREAKS, to_json
 from paraspark.io.reader import parser_of
 from paraspark.io.records import Grid, Record, open_lines
@@ -134,14 +134,17 @@ def split_delimited(split: Split) -> None:
 def split_json(split: Split) -> None:
     path, name, layout = split.path, split.name, split.layout
     end = _line_end(opening := opening_of(path, name, layout))
-    by_line = not NOT_BY_LINE.match(opening)
-    is_array = not by_line and opening.lstrip().startswith("[")
+    wrapped = wrapped_in(path, name, layout)
+    by_line = not (wrapped or NOT_BY_LINE.match(opening))
+    is_array = not by_line and bool(wrapped or opening.lstrip().startswith("["))
     with (
         open_objects(path, name, layout) as objects,
         open_lines(path, name, layout) as lines,
         _outputs(split) as outputs,
     ):
         line, counts, closing = 1, [0, 0], ""
+        for output in outputs:
+            output.write(wrapped.before if wrapped else "")
         for record, row in objects:
             if by_line:  # The empty lines stay.
                 outputs[0].writelines(list(islice(lines, record.line + 1 - line))[:-1])
@@ -158,8 +161,9 @@ def split_json(split: Split) -> None:
         if by_line:
             outputs[0].writelines(lines)
         else:
+            last = (wrapped.after.rstrip() if wrapped else "") + end
             for output, count in zip(outputs, counts, strict=True):
-                output.write(((f"{closing}]" if count else "[]") if is_array else "") + end)
+                output.write(((f"{closing}]" if count else "[]") if is_array else "") + last)
 
 
 def _with_added(raw: str, row: dict[str, Any], added: list[Any]) -> str:

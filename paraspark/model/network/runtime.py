@@ -76,7 +76,8 @@ class Network:
     ) -> list[bytes]:
         """`outputs` in float16, for two texts on a line each. Empty if they are too long. After
         each batch, `tell` is given its size."""
-        ids = [self._ids(*pair.split("\n")) for pair in pairs]
+        # A text of nothing but marks keeps its line breaks. The tokenizer reads them as spaces.
+        ids = [self._ids(*pair.split("\n", 1)) for pair in pairs]
         batches = _batches(ids, self.max_tokens)
         answers, pool = [b""] * len(ids), ThreadPoolExecutor(threads)
         try:

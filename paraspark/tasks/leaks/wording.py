@@ -11,7 +11,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
 from paraspark.model.facts.number_words import MAYBE_NUMBERS, number_words
-from paraspark.model.text.normalise import WORD, fold
+from paraspark.model.text.normalise import WORD, fold, is_arabic
 from paraspark.model.text.sentences import sentence_spans
 
 EXACT, REWORDED, NEAR = KINDS = ("exact", "reworded", "near")
@@ -92,7 +92,8 @@ class Words:
         )
         if item.keys == self.keys[start:end] or not self._tells(start, end):
             return None
-        verdicts, passage = {}, self._passage(start, end)
+        verdicts: dict[str, bool | None] = {}
+        passage = self._passage(start, end)
         for (a, b, size), (to_a, to_b, _) in pairwise([(0, start, 0), *runs, (len(item), end, 0)]):
             changed = range(a + size, to_a), range(b + size, to_b)
             if any(changed) and not all(0 < len(places) <= LONGEST_CHANGE for places in changed):
@@ -124,8 +125,13 @@ class Words:
     def _tells(self, start: int, end: int) -> bool:
         if end - start >= TELLING_WORDS or end - start == len(self):
             return True
-        opens = self._is_break(start) or self._is_capitalised(start)
-        return end - start >= FEW_WORDS and opens and self._is_break(end)
+        return end - start >= FEW_WORDS and self._may_start(start) and self._may_start(end)
+
+    def _may_start(self, place: int) -> bool:
+        """Texts are often joined with nothing but a space."""
+        if self._is_break(place) or self._is_capitalised(place):
+            return True
+        return is_arabic(self.keys[place - 1]) != is_arabic(self.keys[place])
 
     def _is_capitalised(self, place: int) -> bool:
         return self.found[place][0][0].isupper() and self.keys[place] != "i"

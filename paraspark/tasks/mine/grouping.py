@@ -29,7 +29,7 @@ class Findings:
 
     `first` and `second` have `number`, `id` and `written` for the two sides of the pairs.
     Representatives are among the `second`. `labels` has a hash for each number. `--keep` names the
-    numbers that are `kept`.
+    numbers that are `kept`. Other nights' rows that are no longer deleted are `restored`.
     """
 
     pairs: pd.DataFrame
@@ -41,6 +41,7 @@ class Findings:
     labels: Integers
     sentences: Rows = None
     kept: Sequence[int] = ()
+    restored: Rows = None
 
 
 # The findings at a threshold, or at the model's own. It encodes and decides nothing.

@@ -28,8 +28,7 @@ def grow(
 ) -> None:
     """Add `count` rows, the representatives among them, and their pairs."""
     engine, manifest, index, about = matcher.engine, store.manifest, store.index(), leaders.about
-    longest = int(about["length"].to_numpy().max(initial=0))
-    sizes = Segment("", count, len(about), int(about["truncated"].sum()), longest)
+    sizes = Segment.of(count, about)
     total = manifest.representatives + len(about)
     due = GROWTH * manifest.index.representatives if manifest.index else INDEXED_FROM
     refit = total >= due and matcher.search.search_recall < 1

@@ -26,7 +26,7 @@ from paraspark.tasks.corpus import (
     read_other,
     read_table,
 )
-from paraspark.tasks.mine.merit import merit_in
+from paraspark.tasks.mine.merit import ranks_by
 from paraspark.tasks.mine.options import MineOptions
 from paraspark.tasks.mine.store import Store
 
@@ -60,8 +60,8 @@ def corpus_in(table: Table, asked: MineOptions, store: Store | None = None) -> C
             "--keep has rows' places from 0, as the report saves them. If it has values of the "
             "input's column id, add --id id."
         )
-    merit = merit_in(table, given.keep_by, option="--keep-by") if given.keep_by else None
-    return replace(CorpusTable.of(table, columns, id_column(table, given.id), mining), merit=merit)
+    ranks = ranks_by(table, given.keep_by, option="--keep-by") if given.keep_by else None
+    return replace(CorpusTable.of(table, columns, id_column(table, given.id), mining), ranks=ranks)
 
 
 def against_in(table: Table, asked: MineOptions, given: CorpusTable) -> CorpusTable:

@@ -1,11 +1,12 @@
 """Mines a corpus: K-means proposes pairs, and the model decides."""
 
+import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Generic
 
-from paraspark.core.errors import listed
+from paraspark.core.errors import UserError, listed
 from paraspark.core.options import values_of
 from paraspark.engine.base import Engine
 from paraspark.engine.texts import on_workers
@@ -23,6 +24,7 @@ from paraspark.tasks.mine.inputs import read_against, read_corpus
 from paraspark.tasks.mine.keeping import read_ids, released, with_ids
 from paraspark.tasks.mine.matching import Matcher
 from paraspark.tasks.mine.nightly import nightly
+from paraspark.tasks.mine.nights import Night
 from paraspark.tasks.mine.options import MineJob
 from paraspark.tasks.mine.passages import LONGEST_DOCUMENT, by_passages
 from paraspark.tasks.mine.results import Mining, Results
@@ -38,7 +40,9 @@ def main(job: MineJob, run: Run) -> Outcome:
     with opened(job, engine) as (job, store):
         given = read_corpus(run.input, job, store)
         other = read_against(run.second_input, job, given) if run.second_input else None
-        miner = Miner(given, other, job, store, keep, seed=job.work.seed)
+        miner = Miner(
+            given, other, job, store, keep, seed=job.work.seed, night=_night(job, run, store)
+        )
         job, threshold = miner.asked, miner.scorer.threshold
         facts: Facts = {"models": miner.scorer.about(), "settings": values_of(job)}
         count_rows(given.table, miner.corpora[0].statuses, most)  # Before the costly work.
@@ -56,11 +60,13 @@ def main(job: MineJob, run: Run) -> Outcome:
                 "groups", mined.groups, given.table, mined.group_columns
             )
             facts["rows"] = count_rows(given.table, engine.tally(groups, "status"), most)
+            if mined.found.restored is not None:
+                run.writer.write("restored", engine.sort(mined.found.restored, "id", count=1))
             written = write_subsets(run.writer, given.table, mined.removed)
         with progress.stage("report"):
             facts |= {"texts": dict(engine.counts), "search": mined.search}
             facts["mined"], reviewed = review(given, mined.found, mined.pairs, written)
-            facts |= {"store": store.counts()} if store else {}
+            facts |= {"store": store.counts(), "night": store.night} if store else {}
             at = cuts(mined.found, threshold, job)
             metrics = label_metrics(at, threshold, job) if job.mining.label else {}
             summary = report.summary(facts, metrics, given.names)
@@ -70,10 +76,21 @@ def main(job: MineJob, run: Run) -> Outcome:
             return Outcome("Mined corpus", facts, sections, metrics, "\n".join(summary))
 
 
+def _night(job: MineJob, run: Run, store: Store | None) -> Night | None:
+    if not store:
+        return None
+    record = run.earlier or {}
+    counts = {} if "night" in record else record.get("store", {})
+    earlier = counts["generation"] if counts.get("added") else None
+    return Night(job.mining.night, posixpath.relpath(f"/{run.output}", f"/{store.path}"), earlier)
+
+
 @contextmanager
 def opened(asked: Asked, engine: Engine) -> Iterator[tuple[Asked, Store | None]]:
     """The options with the store's, and the store, which changes if the block ends well."""
     if not asked.mining.store:
+        if asked.mining.night:
+            raise UserError("--night names a part of a store, so it needs --store.")
         yield asked, None
         return
     with Store(engine, asked.mining.store).writing() as store:
@@ -97,6 +114,7 @@ class Miner(Generic[Asked]):
         keep: set[str],
         *,
         seed: int,
+        night: Night | None = None,
     ) -> None:
         engine, passages = given.table.engine, asked.mining.passages
         flat = asked.seeks_leaks or bool(other and other.shape != given.shape)
@@ -110,6 +128,7 @@ class Miner(Generic[Asked]):
         if store:
             remember(store, asked, given.names, scorer, engine.storage)
         self._engine, self._store, self._keep = engine, store, keep
+        self._night = night or Night(asked.mining.night)
         self.scorer = on_workers(engine, scorer)
         self._matcher = Matcher(engine, self.scorer, asked, seed)
         folding, longest = (None, LONGEST_DOCUMENT) if passages else (scorer, MAX_CHARACTERS)
@@ -146,7 +165,9 @@ class Miner(Generic[Asked]):
         """Also those of the ids to keep that a row has."""
         matcher, corpora, asked, given = self._matcher, self.corpora, self.asked, self._tables[0]
         if store := self._store:
-            found, ids = nightly(matcher, given, corpora[0], store, asked.mining.label, self._keep)
+            found, ids = nightly(
+                matcher, given, corpora[0], store, self._night, asked.mining.label, self._keep
+            )
             return lambda _: found, ids
         known = [table.known(corpus) for table, corpus in zip(self._tables, corpora, strict=True)]
         if asked.mining.passages:

@@ -15,14 +15,14 @@ from paraspark.io.sources import SHEETS, find_source
 from paraspark.io.spreadsheet import GUARD
 
 
-def read_ids(storage: Storage, path: str, own_name: str | None) -> set[str]:
+def read_ids(storage: Storage, path: str, own_name: str | None, option: str = "--keep") -> set[str]:
     """From the column that has the name of the input's ids, or else from `id`."""
     source, ids = find_source(storage, path), set()
     names = [column_key(name) for name in (own_name, "id") if name]
     layout = Layout(expected=frozenset(names))
     for file, kind in zip(source.files, source.formats, strict=True):
         if kind not in {*SHEETS, "txt"}:
-            raise UserError(f"--keep takes a CSV file or a workbook, and {path} is {kind}.")
+            raise UserError(f"{option} takes a CSV file or a workbook, and {path} is {kind}.")
         name = source.name_of(file)
         with (
             storage.local_copy(file.path) as local,
@@ -30,10 +30,10 @@ def read_ids(storage: Storage, path: str, own_name: str | None) -> set[str]:
         ):
             keys = list(map(column_key, grid.names))
             if (place := next((keys.index(key) for key in names if key in keys), None)) is None:
-                raise UserError(f"--keep {name} has no column id. It has: {listed(grid.names)}.")
+                raise UserError(f"{option} {name} has no column id. It has: {listed(grid.names)}.")
             for record in grid.records:
                 if record.fault:
-                    raise UserError(f"--keep {name}, line {record.line}: {record.fault}.")
+                    raise UserError(f"{option} {name}, line {record.line}: {record.fault}.")
                 ids.add(GUARD.sub("", record.cells[place]))
     return ids - {""}
 

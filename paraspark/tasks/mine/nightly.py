@@ -9,35 +9,31 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from paraspark.core.errors import UserError, quoted
+from paraspark.core.errors import UserError, listed
+from paraspark.core.progress import note
 from paraspark.core.storage import shown
 from paraspark.engine.base import Engine, Rows
 from paraspark.engine.pairs import ROW
-from paraspark.model.scorer import DECIDED, EXPLANATION
+from paraspark.model.fields import readable
+from paraspark.model.scorer import EXPLANATION
 from paraspark.tasks.corpus import MAX_ROWS, NO_LABEL, Corpus, CorpusTable
+from paraspark.tasks.mine.adding import OF_THE_TEXT, add, read_anew
 from paraspark.tasks.mine.grouping import (
     NOBODY,
     PLACED,
     Findings,
-    as_copies,
-    group,
-    led,
-    with_copies,
     with_group_size,
     within,
 )
-from paraspark.tasks.mine.growth import grow
 from paraspark.tasks.mine.keeping import released, with_ids
 from paraspark.tasks.mine.matching import (
     DETAILS,
     Matcher,
-    Nodes,
-    collect_sizes,
     with_scores,
 )
-from paraspark.tasks.mine.store import STORED_PAIRS, STORED_ROWS, Store
-
-OF_THE_TEXT = ("id", "written", "keys", "key", "label")  # The stored columns that the engine has.
+from paraspark.tasks.mine.nights import Night, look_up, names_of
+from paraspark.tasks.mine.store import Store
+from paraspark.tasks.mine.withdrawing import put_back, take_out
 
 
 def nightly(
@@ -45,41 +41,106 @@ def nightly(
     given: CorpusTable,
     corpus: Corpus,
     store: Store,
+    night: Night,
     label: str | None,
     keep: set[str],
 ) -> tuple[Findings, set[str]]:
     """Also returns those of the ids to `keep` that the store has. `label` is a column's name."""
-    engine, fresh = matcher.engine, corpus.placed
+    engine, restored = matcher.engine, None
     ids, matcher.templates = engine.keep(given.ids_as_text()), store.manifest.templates
     named = engine.join(corpus.texts, ids, "row")
-    if store.manifest.segments:
-        with engine.progress.stage("look up ids", shown(store.path)):
-            fresh = fresh[~fresh["row"].isin(_rows_in_store(engine, named, ids, store))]
+    with engine.progress.stage("look up ids", shown(store.path)):
+        known = look_up(engine, store, matcher.scorer, night, named, corpus.placed["row"])
+    seen, before = known.seen, store.manifest
     if store.has_new_model:
-        _read_anew(matcher, store)
-    if (total := store.manifest.numbers + len(fresh)) > MAX_ROWS:
+        read_anew(matcher, store)
+    if len(known.withdrawn):
+        with engine.progress.stage("replace the night", f"{len(known.withdrawn):,} row(s) go"):
+            orphans, held = take_out(engine, store, known.withdrawn)
+        # Tonight's own are placed as if for the first time.
+        is_own = (orphans["run"] == known.run) & ~orphans["number"].isin(before.kept)
+        seen, orphans = seen[~seen["number"].isin(orphans["number"][is_own])], orphans[~is_own]
+
+    fresh = corpus.placed[~corpus.placed["row"].isin(seen["row"])][corpus.rows.columns]
+    if (total := before.numbers + len(fresh)) > MAX_ROWS:
         raise UserError(
             f"The store {shown(store.path)} would have {total:,} rows, and holds at most "
             f"{MAX_ROWS:,}. Keep a store for each key or period."
         )
     if len(fresh):
-        fresh = fresh[corpus.rows.columns].assign(number=np.arange(store.manifest.numbers, total))
+        fresh = fresh.assign(
+            number=np.arange(before.numbers, total), run=known.run, label_name=label
+        )
         numbers = engine.upload(fresh, ROW | {"number": "bigint"})
         texts = engine.join(numbers, engine.select(named, "row", "text", *OF_THE_TEXT), "row")
-        if _add(matcher, Corpus(engine.keep(texts), fresh), total, store, label):
-            id_types = tuple(sorted({*store.manifest.id_types, given.table.kind_of(given.ids)}))
-            store.manifest = replace(
-                store.manifest, numbers=total, id_types=id_types, templates=matcher.templates
-            )
+        id_types = tuple(sorted({*before.id_types, given.table.kind_of(given.ids)}))
+        store.manifest = replace(store.manifest, numbers=total, id_types=id_types)
+        store.added = len(add(matcher, Corpus(engine.keep(texts), fresh), store))
+    if len(known.withdrawn):
+        restored = _told(engine, store, known.run, orphans, put_back(matcher, store, orphans, held))
+    if store.added or len(known.withdrawn):
+        store.manifest = night.recorded(store.manifest, known.run)
+    store.night = known.run
+
     if not store.manifest.segments:  # Then no row has a text.
         nothing = Corpus(corpus.texts, corpus.rows[:0])
         return within(matcher, nothing, given.known(corpus))(None), set()
+    spared = pd.Series(dtype=np.int64)
     if keep:
         found = with_ids(engine, engine.select(store.read("rows"), "id", "number"), keep)
-        kept, keep = sorted({*store.manifest.kept, *found["number"].tolist()}), set(found["id"])
-        store.manifest = replace(store.manifest, kept=tuple(kept))
+        spared, keep = found["number"], set(found["id"])
+        store.manifest = replace(
+            store.manifest, kept=tuple(sorted({*store.manifest.kept, *spared.tolist()}))
+        )
     with engine.progress.stage("group"):
-        return _findings(engine, ids, corpus, store, label), keep
+        findings = replace(_findings(engine, ids, corpus, store, label), restored=restored)
+        again = seen["number"][(seen["run"] != known.run) & ~seen["number"].isin(spared)]
+        return _without_repeats(engine, findings, again), keep
+
+
+def _told(engine: Engine, store: Store, run: int, orphans: pd.DataFrame, restored: Rows) -> Rows:
+    """Other nights' outputs may name a row that has now gone. They no longer count as finished.
+    Returns the `id` and `text` of their rows that should have been kept, if there are any."""
+    later = (
+        [other for other in engine.tally(store.read("rows"), "run") if other > run]
+        if store.manifest.segments
+        else []
+    )
+    store.outdate([*later, *orphans["run"]])
+    restored = engine.where(restored, "run", orphans["run"][orphans["run"] != run])
+    if count := engine.count(restored):
+        engine.progress.warn(
+            f"{count:,} row(s) of other nights were deleted in favour of a row that has now gone. "
+            "They are in restored/. Run those nights again, to have them in their own files: "
+            f"{listed(names_of(store.manifest, pd.Series(list(engine.tally(restored, 'run')))))}."
+        )
+    elif later:
+        note(f"{len(later):,} later night(s) may name a row that has now gone. Run them again.")
+    texts = engine.map(
+        restored,
+        lambda b: b.assign(text=b["written"].map(readable)),
+        {"id": "string", "text": "string"},
+    )
+    return engine.keep(_with_typed_id(engine, texts, store)) if count else None
+
+
+def _without_repeats(engine: Engine, found: Findings, numbers: pd.Series) -> Findings:
+    """A row that an earlier night has kept is a copy of itself, under a number of its own."""
+    placed, start = found.placed, len(found.labels)
+    repeats = placed["number"].isin(numbers) & (placed["number"] == placed["leader"])
+    if not repeats.any():
+        return found
+    note(f"{repeats.sum():,} row(s) were kept on an earlier night, and so are not kept again")
+    own = placed["number"][repeats]
+    copies = pd.DataFrame({"old": own, "number": start + np.arange(len(own))})
+    placed = placed.copy()
+    placed.loc[repeats, "number"] = copies["number"]
+    placed.loc[repeats, ["similarity", "probability"]] = 1.0
+    placed.loc[placed["leader"].isin(own), "group_size"] += 1
+    texts = engine.select(found.first, "id", "written", old="number")
+    texts = engine.join(engine.upload(copies, dict.fromkeys(copies, "bigint")), texts, "old")
+    known = engine.concat(found.first, engine.select(texts, *engine.types(found.first)))
+    return replace(found, placed=placed, first=known, labels=np.r_[found.labels, found.labels[own]])
 
 
 def _with_typed_id(engine: Engine, rows: Rows, store: Store) -> Rows:
@@ -88,105 +149,6 @@ def _with_typed_id(engine: Engine, rows: Rows, store: Store) -> Rows:
     if kind == "binary" and not others:
         return engine.assign(rows, lambda b: b.assign(id=b["id"].map(bytes.fromhex)), id="binary")
     return rows if others else engine.cast(rows, id=kind)
-
-
-def _rows_in_store(engine: Engine, named: Rows, ids: Rows, store: Store) -> pd.Series:
-    """The rows whose id it has. Raises if one of them has changed."""
-
-    def compared(batch: pd.DataFrame) -> pd.DataFrame:
-        same_keys = list(map(np.array_equal, batch["keys"], batch["keys_were"]))
-        return batch.assign(same_text=batch["written"] == batch["was"], same_keys=same_keys)
-
-    stored = store.read("rows", keys=engine.select(ids, "id"))
-    stored = engine.select(stored, "id", was="written", keys_were="keys")
-    both = engine.join(engine.select(named, "row", "id", "written", "keys"), stored, "id")
-    seen = engine.collect(
-        engine.map(both, compared, ROW | {"same_text": "boolean", "same_keys": "boolean"})
-    )
-    if len(changed := seen[~(seen["same_text"] & seen["same_keys"])]):
-        first = engine.collect(engine.where(both, "row", [changed["row"].min()])).iloc[0]
-        is_same = first["written"] == first["was"]
-        other = "other --within keys" if is_same else f"another text, {quoted(first['was'])}"
-        more = f", and so are {len(changed) - 1:,} more" if len(changed) > 1 else ""
-        raise UserError(
-            f"The id {quoted(first['id'])} is in the store {shown(store.path)} with {other}{more}. "
-            "Give a changed row a new id. The store was not changed."
-        )
-    return seen["row"]
-
-
-def _add(matcher: Matcher, fresh: Corpus, total: int, store: Store, label: str | None) -> int:
-    """Returns how many rows it added. One whose translation failed is left for another night."""
-    engine, stored, copies, new = matcher.engine, None, [], fresh
-    if store.manifest.segments:
-        stored, copies = _representatives(engine, store), [_copies(matcher, fresh, store)]
-        new = Corpus(fresh.texts, fresh.rows[~fresh.rows["number"].isin(copies[0]["number"])])
-    edges, nodes = group(matcher, new, total, stored, store.index())
-    rows = led(matcher, nodes.rows_of(new), edges, total)
-    leaders = nodes.among(rows["node"][rows["number"] == rows["leader"]])
-    rows, run = pd.concat([rows, *copies], ignore_index=True), store.manifest.generation + 1
-    if not len(rows):
-        return 0
-    with engine.progress.stage("store", shown(store.path)):
-        schema = {name: kind for name, kind in STORED_ROWS.items() if name not in OF_THE_TEXT}
-        placed = engine.upload(rows.assign(run=run, label_name=label), schema)
-        placed = engine.join(placed, engine.select(fresh.texts, "number", *OF_THE_TEXT), "number")
-
-        pairs = with_copies(matcher, edges, rows)
-        pairs = pairs.rename(columns={"weaker_rank": "turn", "stronger_rank": "choice"})
-        for name in ("weaker", "stronger", "first_is_weaker"):
-            pairs[name] = pairs[name].astype(object).where(pairs["turn"].notna(), None)
-        schema = {name: kind for name, kind in STORED_PAIRS.items() if name not in DECIDED}
-        decided = engine.upload(pairs.assign(run=run), schema | {"pair": "bigint"})
-        decided = engine.select(engine.join(decided, matcher.details, "pair"), *STORED_PAIRS)
-        grow(matcher, store, engine.select(placed, *STORED_ROWS), len(rows), leaders, decided)
-    return len(rows)
-
-
-def _representatives(engine: Engine, store: Store) -> Nodes:
-    rows = store.read("representatives")
-    about = collect_sizes(engine, rows, first="bigint", scope="bigint")
-    if not store.manifest.index:
-        rows = engine.select(rows, *(name for name in engine.types(rows) if name != "cluster"))
-    return Nodes(engine, rows, about)
-
-
-def _copies(matcher: Matcher, fresh: Corpus, store: Store) -> pd.DataFrame:
-    """The rows whose text the store has. Each goes where that one went."""
-    engine, names = (
-        matcher.engine,
-        ("key", "first", "leader", "truncated", "similarity", "probability"),
-    )
-    alike = engine.select(
-        store.read("rows", keys=engine.select(fresh.texts, "key")), "number", *names
-    )
-    firsts = engine.map(
-        alike, lambda b: b.query("number == first"), {n: STORED_ROWS[n] for n in names}
-    )
-    rows = fresh.rows.merge(engine.collect(firsts), on="key")
-    return as_copies(matcher, rows.assign(node=rows["leader"]))
-
-
-def _read_anew(matcher: Matcher, store: Store) -> None:
-    """Rewrites the store for another model, which cleans texts in its own way. No row changes its
-    group. Only representatives keep a key, so that no later copy repeats the old model's choice."""
-    engine, scorer = matcher.engine, matcher.scorer
-    with engine.progress.stage("change model", f"{shown(store.path)}, to {scorer.name}"):
-        rows, pairs, count = store.read("rows"), store.read("pairs"), store.manifest.rows
-        texts = engine.select(
-            store.read("representatives"), "scope", number="node", rank="weakness"
-        )
-        corpus = Corpus.of(
-            engine, engine.join(texts, engine.select(rows, "number", "written"), "number"), scorer
-        )
-        keys = engine.upload(
-            corpus.rows.drop_duplicates("key"), {"number": "bigint", "key": "binary"}
-        )
-        others = (name for name in STORED_ROWS if name not in ("key", "first"))
-        rows = engine.join(engine.select(rows, *others, first="number"), keys, "number", "left")
-        apart = replace(corpus, rows=corpus.rows.assign(key=corpus.rows["number"]))
-        store.manifest = replace(store.manifest, segments=(), index=None)
-        grow(matcher, store, engine.select(rows, *STORED_ROWS), count, matcher.nodes(apart), pairs)
 
 
 def _findings(

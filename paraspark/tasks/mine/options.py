@@ -1,10 +1,11 @@
 """mine's options."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+from paraspark.core.errors import UserError
 from paraspark.core.options import DefaultFloat, DefaultInt, option, with_values
-from paraspark.model.options import SHARE, ModelOptions
+from paraspark.model.options import SHARE, CacheOptions, ModelOptions
 from paraspark.tasks.options import AgainstOptions, KeyOptions, TableJob, TextColumns
 
 # In a search for leaks a miss costs more than a false alarm.
@@ -24,6 +25,11 @@ class CorpusColumns(TextColumns):
 class MiningOptions(KeyOptions):
     store: str | None = option(
         None, "what earlier runs kept: the input is matched against it, and added to it", "DIR"
+    )
+    night: str | None = option(
+        None,
+        "the input's name in the store, such as its day: it replaces the input that had it",
+        "NAME",
     )
     keep: str | None = option(
         None, "ids that are never deleted, in a column id, as the report saves them", "FILE"
@@ -95,3 +101,22 @@ class MineJob(MineOptions, TableJob):
     def resolved(self) -> dict[str, Any]:
         """A store's defaults are its own, and never change."""
         return {} if self.store else self.scoring.resolved()
+
+
+@dataclass(frozen=True)
+class ForgetJob(CacheOptions):
+    """Remove rows from a store."""
+
+    name: ClassVar[str] = "forget"
+
+    store: str | None = option(None, "the store", "DIR")
+    ids: str | None = option(None, "the rows to remove: a table with a column id", "FILE")
+    model: str | None = option(None, "the store's trained model, if it has moved", "NAME")
+    models: str | None = option(None, "a folder of `paraspark fetch`", "DIR")
+    engine: str | None = option(
+        None, "run in this process, or on Spark", choices=("local", "spark")
+    )
+
+    def __post_init__(self) -> None:
+        if not (self.store and self.ids):
+            raise UserError("Say what to forget, as in --store store/ --ids ids.csv.")

@@ -3,12 +3,13 @@
 import json
 import re
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
+import pandas as pd
 
 from paraspark import __version__
 from paraspark.core.errors import UserError, listed
@@ -20,9 +21,10 @@ from paraspark.engine.search.centres import Centres, Index
 from paraspark.io.json_output import as_document
 from paraspark.model.scorer import DECIDED, TYPES
 
+# Before 4, a manifest has no `nights`, `outputs` or `outdated`.
 # Before 3, a manifest has no `columns`, `kept` or `templates`, and no text has fields. In 1, pairs
 # have no `request_probability`.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # Both hold a generation.
 MANIFEST = re.compile(r"store-(\d{9})\.json")
@@ -54,6 +56,12 @@ class Segment:
     truncated: int
     longest: int
 
+    @classmethod
+    def of(cls, rows: int, about: pd.DataFrame, name: str = "") -> "Segment":
+        """`about` has each representative's `length`, and whether it is `truncated`."""
+        longest = int(about["length"].to_numpy().max(initial=0))
+        return cls(name, rows, len(about), int(about["truncated"].sum()), longest)
+
 
 @dataclass(frozen=True)
 class IndexFile:
@@ -70,7 +78,11 @@ class IndexFile:
 class Manifest:
     """`generation` counts the runs that changed the store, and is 0 before the first. Its rows
     have `numbers` below that count. `checksums` tell its model and encoder from any other. It
-    compares rows by these `columns`, and never deletes those with the numbers that are `kept`."""
+    compares rows by these `columns`, and never deletes those with the numbers that are `kept`.
+
+    A row's `run` is the generation in which its night first came. `nights` has those by name, and
+    `outputs` by folder. A night's results are `outdated` if they are from before that generation.
+    """
 
     generation: int = 0
     numbers: int = 0
@@ -82,6 +94,9 @@ class Manifest:
     columns: tuple[str, ...] = ()
     kept: tuple[int, ...] = ()
     templates: tuple[int, ...] = ()
+    nights: dict[str, int] = field(default_factory=dict)
+    outputs: dict[str, int] = field(default_factory=dict)
+    outdated: dict[str, int] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -132,7 +147,8 @@ class StoreCounts(TypedDict):
 
 
 class Store:
-    """`manifest` has this run's changes, which no one else sees before `commit`."""
+    """`manifest` has this run's changes, which no one else sees before `commit`. The run has
+    `added` so many rows, and its `night` is their `run`."""
 
     def __init__(self, engine: Engine, path: str) -> None:
         self._engine, self._storage = engine, engine.storage
@@ -140,6 +156,7 @@ class Store:
         self._private = f"{self.path}/.paraspark"
         self._lease = Lease(self._storage, self._private, guarded=self.path)
         self.manifest = self._opened = Manifest()
+        self.added = self.night = 0
 
     @contextmanager
     def writing(self) -> Iterator["Store"]:
@@ -165,7 +182,7 @@ class Store:
             stack.callback(leave)
             self.manifest = self._opened = self._committed()
             self._require_files()
-            self._tidy()
+            self.tidy()
             stack.callback(self._try_to_tidy)
             self._engine.admit(self.manifest.rows)
             self._engine.require_shared(self._private)
@@ -177,7 +194,7 @@ class Store:
             generation=self._opened.generation + self._has_changed(),
             rows=now.rows,
             representatives=now.representatives,
-            added=now.rows - self._opened.rows,
+            added=self.added,
         )
 
     def read(self, table: str, segments: Sequence[Segment] = (), keys: Rows = None) -> Rows:
@@ -188,6 +205,10 @@ class Store:
     @property
     def has_new_model(self) -> bool:
         return bool(self._opened.segments) and self.manifest.checksums != self._opened.checksums
+
+    def outdate(self, runs: Iterable[int]) -> None:
+        outdated = dict.fromkeys(map(str, sorted(set(runs))), self._opened.generation + 1)
+        self.manifest = replace(self.manifest, outdated=self.manifest.outdated | outdated)
 
     def index(self) -> Index | None:
         if not (file := self.manifest.index):
@@ -210,7 +231,7 @@ class Store:
 
     @uninterrupted()
     def commit(self) -> None:
-        """One rename. A run that added nothing leaves the store as it was."""
+        """One rename. A run that changed nothing leaves the store as it was."""
         if not self._has_changed():
             return
         manifest = replace(self.manifest, generation=self._opened.generation + 1)
@@ -221,7 +242,7 @@ class Store:
 
     def _has_changed(self) -> bool:
         now, before = self.manifest, self._opened
-        return now.rows > before.rows or now.kept != before.kept or self.has_new_model
+        return now.segments != before.segments or now.kept != before.kept or self.has_new_model
 
     def _new_name(self) -> str:
         """Not one that a stalled run, which has lost its lease, could still be writing to."""
@@ -246,9 +267,9 @@ class Store:
 
     def _try_to_tidy(self) -> None:
         with suppress(OSError, UserError):  # The next run does it.
-            self._tidy()
+            self.tidy()
 
-    def _tidy(self) -> None:
+    def tidy(self) -> None:
         """Removes what the newest manifest does not name."""
         self._lease.confirm()
         storage, kept = self._storage, self._committed().files
@@ -279,9 +300,18 @@ class Store:
             )
 
 
-def holds(storage: Storage, path: str | None, counts: Mapping[str, Any] | None) -> bool:
-    """Whether a store, if one is named, still has what a run with these `StoreCounts` left."""
-    if not (path and counts):
+def scratch_in(storage: Storage, store: str) -> str:
+    """A new name, for a folder that the store's next `tidy` removes."""
+    return f"{storage.qualify(store)}/.paraspark/draft-{uuid.uuid4().hex}"
+
+
+def holds(storage: Storage, path: str | None, record: Mapping[str, Any]) -> bool:
+    """Whether a store, if one is named, still has what the run with this `run.json` left."""
+    if not (path and (counts := record.get("store"))):
         return True
-    found = (MANIFEST.fullmatch(entry.name) for entry in storage.children(storage.qualify(path)))
-    return max((int(match[1]) for match in found if match), default=0) >= counts["generation"]
+    files = [e.path for e in storage.children(storage.qualify(path)) if MANIFEST.fullmatch(e.name)]
+    now = (
+        Manifest.from_json(storage.read_text(files[-1]), shown(files[-1])) if files else Manifest()
+    )
+    since = now.outdated.get(str(record.get("night", counts["generation"])), 0)
+    return since <= counts["generation"] <= now.generation

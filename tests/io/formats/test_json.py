@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from paraspark.core.errors import UserError
 from paraspark.io import json_input
 from paraspark.io.chats import users_turns
-from paraspark.io.json_input import JsonColumns
+from paraspark.io.json_columns import JsonColumns
 from paraspark.io.json_output import write_json_lines
 from paraspark.io.records import Layout
 from tests.io.formats.parsing import parse, reuses_tmp_path

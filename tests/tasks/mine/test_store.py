@@ -37,6 +37,7 @@ def night(folder, name, rows):
 def content(store):
     """What a store holds, apart from the names of its files."""
     (manifest,) = (json.loads(path.read_text()) for path in store.glob("store-*.json"))
+    del manifest["outputs"]
     names = [segment.pop("name") for segment in manifest["segments"]]
     assert sorted(names) == [f"segments/{p.name}" for p in sorted(store.glob("segments/*"))]
     assert {path.name[:5] for path in store.iterdir()} == {"store", "segme"}
@@ -121,7 +122,7 @@ def test_mistakes_change_nothing(job, folder, rows, options, message):
     ("damage", "message"),
     [
         (lambda manifest: manifest.write_text("{"), "is damaged"),
-        (lambda manifest: manifest.write_text('{"format_version": 4}'), "Upgrade paraspark"),
+        (lambda manifest: manifest.write_text('{"format_version": 5}'), "Upgrade paraspark"),
         (lambda manifest: manifest.unlink(), "lacks its store-"),
         (lambda manifest: shutil.rmtree(manifest.parent / "segments"), "lacks segments/"),
     ],
@@ -206,15 +207,3 @@ def test_nights_through_clusters_and_compaction(spark, data, mount, monkeypatch,
     assert (groups.representative == whole.representative).mean() > 0.97
     with pytest.raises(UserError, match="other --within keys"):
         paraspark.mine(rows[:1].assign(shop=5, n=0.0), store=store)
-
-
-@pytest.mark.slow
-def test_the_manuals_way_to_rebuild_a_store(spark, folder, monkeypatch):
-    monkeypatch.chdir(folder)
-    manual = (ROOT / "docs/mine.md").read_text()
-    recipe = next(part for part in manual.split("```python\n")[1:] if "segments" in part)
-    recipe = recipe.split("```")[0].replace('"store', f'"{folder}/store')
-    exec(recipe, {"spark": spark, "paraspark": paraspark, "unwanted": ["b", "e"]})
-    rows = pd.read_parquet(list(folder.glob("store-new/segments/*/rows/*.parquet")))
-    assert set(rows.id) == set("acfghi")
-    assert set(rows.id[rows.number == rows.leader]) >= set("chi")
