@@ -112,6 +112,7 @@ if __name__ == "__main__":
         "paraspark": test.index.isin(found.index),
         "13-grams": by_13_grams(test["text"], training),
     }
+    flagged["at 0.9"] = test.index.isin(found.index[found["probability"] >= 0.9])
     flagged["SemHash"] = by_semhash(test["text"], training, cache)
     table = pd.DataFrame(flagged).assign(rows=1)
     print(f"{len(training):,} training rows")

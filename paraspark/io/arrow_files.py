@@ -225,8 +225,10 @@ def as_type(values: pa.Array, kind: pa.DataType) -> pa.Array:
         return pa.array([v and struct.unpack("<3I", v) for v in values.to_pylist()], INTERVAL)
     if values.type == kind:
         return values
-    # Arrow can't decode a dictionary of views, which Polars writes.
-    return values.cast(storable(values.type, decode=False)).cast(kind)
+    if any(map(types.is_dictionary, parts_of(values.type))):
+        # Arrow can't decode a dictionary of views, which Polars writes.
+        values = values.cast(storable(values.type, decode=False))
+    return values.cast(kind)
 
 
 def write_parquet(path: Path, tables: Iterator[pa.Table]) -> None:

@@ -1,11 +1,13 @@
 """Delta Lake, to and from plain Parquet: by Spark where it can, or else by `deltalake`."""
 
+import json
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +18,7 @@ from paraspark.core.machine import temporary_folder
 from paraspark.core.storage import Storage, literal, reason_of, shown
 from paraspark.engine.base import Engine
 from paraspark.io.arrow_files import as_type, storable, write_parquet
+from paraspark.io.sources import DELTA_LOG
 
 # One thread reads the files in the same order every time.
 IN_ORDER = {"datafusion.execution.target_partitions": "1"}
@@ -59,20 +62,62 @@ def to_parquet(engine: Engine, table: str, folder: str) -> None:
 @contextmanager
 def _scanned(storage: Storage, table: str) -> Iterator[Iterator[pa.Table]]:
     """From a copy on the driver, so that Hadoop's settings are the only ones that are needed."""
-    from deltalake import DeltaTable, QueryBuilder
+    from deltalake import QueryBuilder
     from deltalake.exceptions import DeltaError
 
     def typed(batch: pa.RecordBatch) -> pa.Table:
         return pa.table(list(map(as_type, batch.columns, schema.types)), schema=schema)
 
-    with storage.local_copy(table) as local:
+    with storage.local_copy(table) as local, temporary_folder() as folder:
         try:
-            query = QueryBuilder(IN_ORDER).register("given", DeltaTable(local.as_uri()))
+            query = QueryBuilder(IN_ORDER).register("given", _opened(local, folder))
             batches = pa.RecordBatchReader.from_stream(query.execute("SELECT * FROM given"))
-            schema = pa.schema((field.name, storable(field.type)) for field in batches.schema)
+            schema = pa.schema(
+                (field.name, _plain(storable(field.type))) for field in batches.schema
+            )
             yield chain([schema.empty_table()], map(typed, batches))
         except (DeltaError, pa.ArrowException, FileNotFoundError) as error:
             raise _unreadable(table, error) from None
+
+
+def _plain(kind: pa.DataType) -> pa.DataType:
+    """Without Delta's notes on its fields, and without NOT NULL: under a struct that is null,
+    deltalake gives such a field nulls all the same."""
+    if pa.types.is_struct(kind):
+        return pa.struct((field.name, _plain(field.type)) for field in kind)
+    if pa.types.is_map(kind):
+        return pa.map_(_plain(kind.key_type), _plain(kind.item_type))
+    return pa.list_(_plain(kind.value_type)) if pa.types.is_list(kind) else kind
+
+
+def _opened(table: Path, folder: Path) -> Any:
+    """Through links in an empty `folder`, since deltalake decodes a % in the table's path twice.
+
+    It also refuses widened types, though it casts each file to the table's types anyway. So among
+    the links, one more commit drops that feature."""
+    from deltalake import DeltaTable
+
+    (folder / DELTA_LOG).mkdir()
+    for path in (*table.iterdir(), *(table / DELTA_LOG).iterdir()):
+        if path.name != DELTA_LOG:
+            (folder / path.relative_to(table)).symlink_to(path.absolute())
+    protocol = (opened := DeltaTable(folder)).protocol()
+    readers, writers = (
+        [name for name in names or () if not name.startswith("typeWidening")]
+        for names in (protocol.reader_features, protocol.writer_features)
+    )
+    if readers == (protocol.reader_features or []):
+        return opened
+    plain = {
+        "minReaderVersion": 3,
+        "minWriterVersion": 7,
+        "readerFeatures": readers,
+        "writerFeatures": writers,
+    }
+    commit = folder / DELTA_LOG / f"{opened.version() + 1:020}.json"
+    with commit.open("x") as file:  # Never through a link, into the user's table.
+        json.dump({"protocol": plain}, file)
+    return DeltaTable(folder)
 
 
 def _unreadable(table: str, error: Exception) -> UserError:

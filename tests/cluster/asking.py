@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import ROOT, activated, process_group, table, wait_for
 
+TABLES = "pairs", "clusters", "groups", "matches", "topics", "rows", "weeks", "leaks"
+
 
 @contextmanager
 def driver(command, folder, **variables):
@@ -54,7 +56,7 @@ def _accept(server, process, log):
 
 
 def assert_same_tables(first, second, atol=1e-9):
-    names = [name for name in ("pairs", "clusters", "groups") if (first / name).exists()]
+    names = [name for name in TABLES if (first / name).exists()]
     assert names
     for name in names:
         assert len(table(first, name)) > 5

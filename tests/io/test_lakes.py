@@ -1,17 +1,19 @@
 """Delta Lake and the catalog."""
 
 import datetime as dt
+import json
 import random
 
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
+from pyarrow import parquet
 
 from paraspark.core.errors import UserError
 from paraspark.io import delta
 from tests.io.arrow_values import SPARKS, exact, table_of
 from tests.io.reading import rows
-from tests.support import record, table, write_csv
+from tests.support import record, snapshot, table, write_csv
 
 PAIRS = [(n, f"Order {n} has shipped.", "Your order has shipped.") for n in range(4)]
 NAMES = "id", "text1", "text2"
@@ -36,6 +38,49 @@ def test_deleted_and_replaced_rows_are_gone(read, tmp_path, vectors):
     assert rows(read(folder)) == found
     with pytest.raises(UserError, match="Name that folder itself"):
         read(folder / "day=2026-01-01")
+
+
+@pytest.mark.parametrize("feature", ["typeWidening", "typeWidening-preview"])
+def test_widened_types(read, tmp_path, feature):
+    """deltalake can't widen, so the commit is written as Delta's protocol describes it."""
+    folder, before = tmp_path / "t", {"n": pa.int32(), "x": pa.float32(), "d": pa.date32()}
+    values = {"n": [7], "x": [0.5], "d": [dt.date(2026, 1, 2)]}
+    write_deltalake(folder, pa.table(values, pa.schema(before)))
+    log = (folder / f"_delta_log/{0:020}.json").read_text().splitlines()
+    about = next(action for action in map(json.loads, log) if "metaData" in action)
+    schema = json.loads(about["metaData"]["schemaString"])
+    for field, kind in zip(schema["fields"], ("long", "double", "timestamp_ntz"), strict=True):
+        field["metadata"] = {"delta.typeChanges": [{"fromType": field["type"], "toType": kind}]}
+        field["type"] = kind
+    about["metaData"]["schemaString"] = json.dumps(schema)
+    about["metaData"]["configuration"] = {"delta.enableTypeWidening": "true"}
+    protocol = dict.fromkeys(("readerFeatures", "writerFeatures"), (feature, "timestampNtz"))
+    protocol |= {"minReaderVersion": 3, "minWriterVersion": 7}
+    actions = map(json.dumps, [{"protocol": protocol}, about])
+    (folder / f"_delta_log/{1:020}.json").write_text("\n".join(actions))
+    stored = snapshot(folder)
+    assert rows(read(folder)) == [(0, 7, 0.5, dt.datetime.fromisoformat("2026-01-02"))]
+    assert snapshot(folder) == stored
+
+
+@pytest.mark.parametrize("name", ["100%", "a%20b", "a%2Fb #1"])
+def test_percent_signs_in_paths(read, tmp_path, name):
+    write_deltalake(tmp_path / "t", pa.table({"text": ["a"], "p": [name]}), partition_by="p")
+    assert rows(read((tmp_path / "t").rename(tmp_path / name))) == [(0, "a", name)]
+
+
+@pytest.mark.parametrize("nullable", [True, False])
+@pytest.mark.parametrize("settings", [{}, {"delta.columnMapping.mode": "name"}])
+def test_lists_of_structs(read, write, tmp_path, nullable, settings):
+    turn = pa.struct([pa.field("role", pa.string(), nullable), ("tags", pa.list_(pa.string()))])
+    values = [[{"role": "user", "tags": ["a"]}, None], [], None, [{"role": "", "tags": None}]]
+    given = pa.table({"n": range(4), "m": pa.array(values, pa.list_(turn))})
+    write_deltalake(tmp_path / "t", given, configuration=settings)
+    DeltaTable(tmp_path / "t").create_checkpoint()
+    for kind in ("parquet", "delta"):
+        folder = write(read(tmp_path / "t"), kind)
+        found = scanned(folder) if kind == "delta" else parquet.read_table(folder)
+        assert found["m"].to_pylist() == values
 
 
 def test_a_broken_table_is_named(read, tmp_path):
@@ -72,8 +117,6 @@ def test_delta_in_and_out_and_then_replaced(job, tmp_path):
 
 
 def test_what_delta_cannot_hold_or_do_stops_the_job_first(job, tmp_path, monkeypatch):
-    from pyarrow import parquet
-
     given = pa.table({"text1": ["a"], "text2": ["b"], "at": [dt.time(9)]})
     parquet.write_table(given, source := tmp_path / "in.parquet")
     arguments = "score", "--output", tmp_path / "out", "--output-format=delta", "--input"

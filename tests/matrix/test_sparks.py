@@ -20,6 +20,8 @@ JOBS = {
     "train": ("--input", SAMPLES / "spanish.csv", "--effort", "fast"),
     "score": ("--input", SAMPLES / "spanish.csv", "--explain"),
     "mine": ("--input", SAMPLES / "corpus.txt"),
+    **dict.fromkeys(("match", "leaks"), ("--dataset=sample",)),
+    "topics": ("--dataset=sample", "--date=date"),
 }
 
 

@@ -54,6 +54,11 @@ def ask(s3, tmp_path_factory):
     assert not asked
 
 
+def test_pip_knows_of_no_spark_there():
+    """As on Databricks, where one that pip installed would hide the runtime's own."""
+    assert not list(oldest_spark().parent.glob("pyspark*-info"))
+
+
 def test_score_from_a_stored_model_with_a_cache_that_is_then_pruned(ask, s3, fetched, tmp_path):
     def score(name, *more):
         options = "--model", f"{URI}/trained", "--models", fetched, "--cache", f"{URI}/cache"

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -18,6 +19,8 @@ from tests.support import (
     busy_worker,
     process_group,
     record,
+    require,
+    run,
     snapshot,
     table,
     wait_for,
@@ -154,3 +157,25 @@ def test_an_input_inside_the_output_is_safe_behind_a_link_too(job, output, tmp_p
     arguments = "--input", link / "pairs/*.parquet", "--output", link, "--overwrite"
     assert "which this run needs" in job("score", *arguments, status=2)
     assert snapshot(output) == before
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("encoder")
+@pytest.mark.parametrize("launcher", ["spark-submit", ROOT / "spark-submit.sh"])
+def test_a_disk_that_fills_under_spark_is_one_message(tmp_path, launcher):
+    """The cache is on a disk of 16 kB, in a mount namespace of the test's own."""
+    own = "unshare", "--map-root-user", "--mount"
+    require(
+        shutil.which("unshare") and not subprocess.run([*own, "true"]).returncode, "needs unshare"
+    )
+    mounting = "sh", "-c", f'mount -t tmpfs -o size=16k none {tmp_path}/cache && exec "$@"', "sh"
+    (tmp_path / "cache").mkdir()
+    options = (
+        "--dataset=sample",
+        "--no-classifier",
+        f"--cache={tmp_path}/cache",
+        f"--output={tmp_path}/o",
+    )
+    said = run(*own, *mounting, launcher, ROOT / "jobs/score.py", *options, status=1)
+    assert said.splitlines()[-1].startswith("Error: a disk is full")
+    assert "Exception" not in said

@@ -6,8 +6,12 @@ import time
 
 import pytest
 
+from paraspark.cli.main import JOBS
+from paraspark.cli.parsing import parse
 from paraspark.core import lease
 from paraspark.core.errors import UserError
+from paraspark.core.storage import Storage
+from paraspark.run.fingerprint import Fingerprint
 from paraspark.run.output import OutputFolder
 from tests.support import record, snapshot
 
@@ -96,3 +100,20 @@ def test_a_lease_that_another_machine_renews_is_not_taken(publish, tmp_path):
     with pytest.raises(UserError, match="Another run is writing"):
         publish("new", "pairs/a")
     assert list(held.parent.iterdir()) == [held]
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        ("train", "--judge"),
+        ("score", "--spacy-model"),
+        ("score", "--english-spacy-model"),
+        ("score", "--encoder"),
+    ],
+)
+def test_a_changed_model_folder_is_another_run(tmp_path, name, option):
+    job, prints = parse(JOBS[name], [option, str(tmp_path)]), set()
+    for weights in "ab":
+        (tmp_path / "weights").write_text(weights)
+        prints.add(str(Fingerprint.of(job, [], Storage())))
+    assert len(prints) == 2

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler
 import pandas as pd
 import pytest
 
+import paraspark
 from paraspark.run.datasets import SAMPLES
 from tests.support import ROOT, loopback, record, run, table
 
@@ -102,3 +103,11 @@ def test_train_hears_the_judge_and_its_model_also_runs_without(job, tmp_path):
     assert "judge" not in record(tmp_path / "o")["models"]
     threshold = record(tmp_path / "o")["models"]["classifier"]["threshold"]
     assert threshold == record(trained / "model", "model")["cuts"]["fast"]
+
+
+@pytest.mark.usefixtures("judge", "network")
+@pytest.mark.parametrize("model", ["builtin-2", "builtin-3"])
+def test_a_text_of_marks_on_two_lines(model):
+    marks = "\u064b\n\u064b"
+    pairs = [(marks, "مرحبا بكم"), ("Hello there", marks), (marks, "\u064c\r\n\u064c\n\u064c")]
+    assert not paraspark.score(pairs, model=model, effort="thorough")["is_paraphrase"].any()
