@@ -18,7 +18,8 @@ COMMANDS: list[Any] = [CompareCommand, FetchCommand, *JOBS.values()]
 HEAD = """# Reference
 
 Made from the code by `python -m builders.reference`. Result columns are in the guides to
-[scoring](score.md#output), [mining](mine.md#output), [training](train.md#output) and
+[scoring](score.md#output), [mining](mine.md#output), [matching](match.md#output),
+[topics](topics.md#output), [leaks](leaks.md#output), [training](train.md#output) and
 [the papers](papers.md), and files in [Input and output](data.md#output).
 """
 

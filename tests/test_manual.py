@@ -8,8 +8,11 @@ from builders import reference
 from paraspark.core.options import flag, options_of
 from paraspark.io.spreadsheet import Suggestion
 from paraspark.model.scorer import result_columns
+from paraspark.tasks.leaks import job as leaks
+from paraspark.tasks.match import job as match
 from paraspark.tasks.mine import results as mine
 from paraspark.tasks.mine.passages import OFFSETS
+from paraspark.tasks.topics import job as topics
 from paraspark.tasks.train.assessment import Assessment
 from tests.support import ROOT
 
@@ -19,6 +22,9 @@ PAGES = {
 COLUMNS = {
     "score": result_columns(explain=True),
     "mine": (*mine.PAIR_COLUMNS, *mine.GROUP_COLUMNS, "representative", "matched_share", *OFFSETS),
+    "match": match.COLUMNS,
+    "topics": (*topics.TOPICS, *topics.ROW_COLUMNS, *topics.WEEKS, "trend", "within"),
+    "leaks": leaks.COLUMNS,
     "train": (*Suggestion._fields, *Assessment.__annotations__),
 }
 

@@ -19,6 +19,7 @@ from paraspark.io.frames import (
     as_frame,
     as_table,
     beside,
+    header_of,
     in_order,
     is_spark,
     only,
@@ -110,12 +111,17 @@ def match(
         "match", locals() | {"against": "a DataFrame"}, TwoCorporaOptions, WorkOptions
     )
     frame, second = as_frame(questions, "match"), as_frame(against, "against=")
+    has_label = is_spark(second) or header_of(second).find([label or ""])
+    labelled = (
+        second if has_label or not label or against_id else second.assign(**{label: second.index})
+    )
     with engine_for(frame, "match", work, asked.scoring.model, also=second) as engine:
         given = questions_in(as_table(frame, engine), asked)
-        entries = others_in(as_table(second, engine, OTHER), asked, answers=False)
+        entries = others_in(as_table(labelled, engine, OTHER), asked, answers=False)
         labels = index_labels(second, entries)
         found = matching.find_matches(given, entries, asked, work.seed, ids=labels)
         titles = matching.entry_titles(entries.table, entries.ids)
+        titles = {c: title for c, title in titles.items() if int(c[1:]) <= len(second.columns)}
         if is_spark(frame) or is_spark(second):
             rows, more = found.beside(entries, titles)
             (rows,) = engine.keep_only(rows)

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
@@ -16,15 +16,28 @@ EPOCH = date(1970, 1, 1)
 YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)(?!\d)", re.ASCII)
 IN_DIGITS = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ])(\d\d?)\2\d\d", re.ASCII)
 OTHER_MONTHS = (
-    "enero ene يناير, febrero فبراير, marzo مارس, abril abr أبريل ابريل إبريل, mayo مايو, "
-    "junio يونيو, julio يوليو, agosto ago أغسطس اغسطس, septiembre setiembre سبتمبر, "
-    "octubre أكتوبر اكتوبر, noviembre نوفمبر, diciembre dic ديسمبر"
+    "enero ene يناير, febrero فبراير شباط, marzo مارس آذار, abril abr أبريل ابريل إبريل نيسان, "
+    "mayo مايو أيار, junio يونيو حزيران, julio يوليو تموز, agosto ago أغسطس اغسطس آب, "
+    "septiembre setiembre سبتمبر أيلول, octubre أكتوبر اكتوبر, noviembre نوفمبر, "
+    "diciembre dic ديسمبر"
 )
-HALVES = {"ص": "am", "م": "pm"}
+# The Levant's months of two words.
+TWO_WORDS = {
+    "كانون الثاني": "Jan",
+    "تشرين الأول": "Oct",
+    "تشرين الثاني": "Nov",
+    "كانون الأول": "Dec",
+}
+OTHER_WEEKDAYS = (
+    "lunes martes miércoles jueves viernes sábado domingo "
+    "الاثنين الإثنين الثلاثاء الأربعاء الخميس الجمعة السبت الأحد"
+)
+UNIX_TIME = re.compile(r"(\d{10})(\d{3})?(?:\.\d+)?", re.ASCII)  # Perhaps in milliseconds.
+IN_ENGLISH = TWO_WORDS | {"ص": "am", "م": "pm"}
 
 
 class _Words(parser.parserinfo):
-    JUMP = [*parser.parserinfo.JUMP, "de", "del", "،"]  # noqa: RUF012
+    JUMP = [*parser.parserinfo.JUMP, "de", "del", "،", *OTHER_WEEKDAYS.split()]  # noqa: RUF012
     MONTHS = [  # noqa: RUF012
         (*english, *others.split())
         for english, others in zip(parser.parserinfo.MONTHS, OTHER_MONTHS.split(","), strict=True)
@@ -93,7 +106,9 @@ def moment(text: str, day_first: bool) -> datetime | None:
 
     # dateutil reads UTC+3 the other way, as POSIX does.
     text = re.sub(r"(UTC|GMT)(?=[+-])|(?<=\b[ap])\. ?(?=m\b)", "", text)
-    text = re.sub(r"\b[صم]\b", lambda half: HALVES[half[0]], text)
+    text = re.sub(rf"\b(?:{'|'.join(IN_ENGLISH)})\b", lambda word: IN_ENGLISH[word[0]], text)
+    if unix := UNIX_TIME.fullmatch(text):
+        return datetime.fromtimestamp(float(text) / (1000 if unix[2] else 1), UTC)
     with suppress(ValueError, KeyError, OverflowError, ArithmeticError):
         if iso := YEAR_FIRST.match(text):  # dateutil would swap 13 and 01.
             date(int(iso[1]), int(iso[3]), int(iso[4]))

@@ -86,8 +86,8 @@ def usual_columns(header: Header, option: str, taken: Collection[str] = ()) -> l
 
 
 def without_answers(columns: Sequence[TextColumn]) -> list[TextColumn]:
-    """Unless there is nothing else. "Answer text" is one too."""
-    answers = set(map(column_key, ANSWERS))
+    """Unless there is nothing else. "Answer text" goes too, and so does a system prompt."""
+    answers = set(map(column_key, ("system", *ANSWERS)))
     asking = [
         each._replace(name=f"{each.name}.{PROMPT}", kind=PROMPT) if each.kind == CHAT else each
         for each in columns
@@ -99,8 +99,13 @@ def without_answers(columns: Sequence[TextColumn]) -> list[TextColumn]:
 def left_out(header: Header, compared: Sequence[TextColumn]) -> list[str]:
     """The columns with a usual name for text that are not `compared`."""
     own = {column_key(re.sub(r"\.prompt$| \(.*", "", each.name)) for each in compared}
-    usual = set(map(column_key, USUAL_NAMES)) - own
-    return [name for name in header.names.values() if column_key(name) in usual]
+    usual, names = (
+        set(map(column_key, USUAL_NAMES)),
+        (header.names[c] for c in header.of_origin(OWN)),
+    )
+    return [
+        n for n in names if (column_key(n) in usual or _says_text(n)) and column_key(n) not in own
+    ]
 
 
 def single_column(header: Header, name: str | None, option: str) -> TextColumn:

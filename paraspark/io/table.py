@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from paraspark.engine.base import Engine, Rows
 from paraspark.io.columns import ADDED, Header, Traits
+from paraspark.io.json_output import plain_values, to_json
 from paraspark.io.records import Layout
 from paraspark.io.sources import Partition, Source
 from paraspark.io.staging import Originals
@@ -54,6 +57,27 @@ class Table(Header):
             if not self.read_from or engine.count(engine.map(rows, _not_utf8, {"row": "bigint"})):
                 raise self.not_text(column)
         return column
+
+    def with_json(self) -> Rows:
+        """The `rows`, with JSON in the place of a nested value's stand-in. For a small table."""
+        engine, originals = self.engine, self.originals
+        nested = (
+            [c for c in originals.schema.names if self.kind_of(c).startswith(NESTED)]
+            if originals
+            else []
+        )
+        if not (originals and nested):
+            return self.rows
+        values = originals.taker(engine.storage)(pa.array(np.arange(self.count)))
+        plain = {c: plain_values(values[c].combine_chunks()) for c in nested}
+        texts = pd.DataFrame(
+            {c: [v if v is None else to_json(v) for v in own] for c, own in plain.items()}
+        )
+        uploaded = engine.upload(
+            texts.assign(row=texts.index), {"row": "bigint"} | dict.fromkeys(nested, "string")
+        )
+        others = (name for name in engine.types(self.rows) if name not in nested)
+        return engine.join(engine.select(self.rows, *others), uploaded, "row")
 
     def head(self, *columns: str, rows: int = SAMPLED_ROWS) -> pd.DataFrame:
         return self.engine.collect(self.texts(*columns), rows)

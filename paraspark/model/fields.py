@@ -5,6 +5,7 @@ a speaker or a picture's address, is never read by a model: rows match only if t
 """
 
 import hashlib
+import re
 from collections.abc import Sequence
 
 from paraspark.model.text.status import HAS_VISIBLE
@@ -13,6 +14,7 @@ BREAK, EXACT = "\ufdd0", "\ufdd1"
 WITHOUT_MARKS = str.maketrans(BREAK + EXACT, "\ufffd\ufffd")
 # Between the fields once they are cleaned. Every model reads it as a line break.
 NEXT = "\n\x1e"
+SYSTEM_TURN = re.compile(f"{EXACT}system\\b[^{EXACT}]*")
 LONGEST_EXACT = 300
 LONGEST_ROW = 1_000_000
 
@@ -62,6 +64,11 @@ def readable(written: str) -> str:
 def prose(written: str) -> str:
     """The same, without the exact fields."""
     return "\n".join(texts_of(written))
+
+
+def asked_in(written: str) -> str:
+    """Also without a chat's system prompt, which is the service's and not the user's."""
+    return prose(SYSTEM_TURN.sub("", written))
 
 
 def _is_read(field: str) -> bool:

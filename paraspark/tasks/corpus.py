@@ -35,6 +35,7 @@ from paraspark.io.values import Derived, comparable, derived_rows, id_column
 from paraspark.model.fields import (
     BREAK,
     NEXT,
+    asked_in,
     has_unread,
     joined,
     outline,
@@ -209,15 +210,19 @@ def questions_in(table: Table, asked: CorpusOptions, most: int = MAX_ROWS) -> Co
         taken = columns_named(table, given.id, marks.label, *marks.keys)
         columns = without_answers(usual_columns(table, "--text", taken))
     note(f"{table.count:,} texts in {shown_names(columns)}")
-    return replace(CorpusTable.of(table, columns, id_column(table, given.id), marks), flat=prose)
+    return replace(CorpusTable.of(table, columns, id_column(table, given.id), marks), flat=asked_in)
 
 
 def others_in(table: Table, asked: TwoCorporaOptions, *, answers: bool) -> CorpusTable:
-    """The `--against` of match or leaks. Its ids may repeat, and stand in for a label it lacks."""
+    """The `--against` of match or leaks. Its ids may repeat, and a list's stand in for a label."""
     option, marks, names = "--against-text", asked.marks, asked.other.against_text
     id_name, own = other_id(table, asked.columns, asked.other), asked.columns.text
     if names or (own and has_columns(table, names_in(own)[: own.count(",") + 1])):
         columns = named_columns(table, str(names or own), option)
+        if answers and not names and table.find(USUAL_NAMES):  # A leak may be in any of them.
+            columns = list(
+                {c.column: c for c in (*columns, *usual_columns(table, option))}.values()
+            )
     else:
         columns = usual_columns(
             table, option, columns_named(table, id_name, marks.label, *marks.keys)
@@ -226,10 +231,10 @@ def others_in(table: Table, asked: TwoCorporaOptions, *, answers: bool) -> Corpu
     note(f"against {table.count:,} texts in {shown_names(columns)}, known by {id_name or 'row'}")
     if not table.count:
         table.engine.progress.warn(f"{table.source} has no rows, so nothing can match it.")
-    if marks.label and id_name and not columns_named(table, marks.label):
+    if marks.label and id_name and not answers and not columns_named(table, marks.label):
         marks = replace(marks, label=id_name)
     ids = table.column(id_name, option="--against-id") if id_name else "row"
-    return replace(CorpusTable.of(table, columns, ids, marks), flat=prose)
+    return replace(CorpusTable.of(table, columns, ids, marks), flat=prose if answers else asked_in)
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,17 @@ class Requests:
         found = engine.collect(engine.select(rows, "node", "scope"))
         return cls(engine, rows, found.set_index("node")["scope"].sort_index())
 
+    def with_words(self) -> "Requests":
+        """A number or a sign alone asks for nothing."""
+        worded = self.engine.map(
+            self.rows, lambda b: b[b["text"].map(stems).map(bool)], {"node": "bigint"}
+        )
+        return self.among(self.engine.collect(worded)["node"])
+
     def among(self, nodes: ArrayLike) -> "Requests":
         scopes = self.scopes[self.scopes.index.isin(nodes)]
+        if len(scopes) == len(self.scopes):
+            return self
         return replace(self, rows=self.engine.where(self.rows, "node", scopes.index), scopes=scopes)
 
 

@@ -22,6 +22,7 @@ def hdfs(tmp_path_factory):
     """Runs a command of Hadoop's shell. Its `uri` is the name node's."""
     folder, uri = tmp_path_factory.mktemp("hdfs"), f"hdfs://127.0.0.1:{free_port()}"
     settings = {"fs.defaultFS": uri, "hadoop.tmp.dir": folder, "dfs.replication": 1}
+    settings["dfs.webhdfs.enabled"] = "false"
     for part in ("namenode.http-", "datanode.", "datanode.http.", "datanode.ipc."):
         settings[f"dfs.{part}address"] = "127.0.0.1:0"
     lines = [

@@ -17,6 +17,15 @@ FILLER = "The committee met in the spring. Nothing was decided that day. "
         ("Can I get a refund?", "Can I get a refund for my flight?", None),
         ("Yes", "Yes, but only on Mondays.", None),
         ("Yes", "yes.", "exact"),
+        ("Define osmosis.", "Instruction: Define osmosis.\nResponse: It is", "exact"),
+        ("Solve x - y = 4", "Solve x * y = 4", None),
+        ("8 + 3 = ?", "-8 + 3 = ?", None),
+        ("Write a letter to John Smith today.", "Write a letter to Peter Jones today.", "near"),
+        (
+            "Ask Jan whether she has fed the 16 ducks.",
+            "Ask Tom whether he has fed the 16 ducks.",
+            "near",
+        ),
         ("What is 12 + 5?", "What is 12 - 5?", None),
         ("Send 1,500 euros to my sister.", "Please: send 20 euros to my sister.", "near"),
         ("Is there a flight to New York?", "Is there a flight to Lima? Asking.", "near"),
@@ -90,12 +99,24 @@ def test_a_shared_instruction_is_no_leak_and_hides_none():
 
 
 @pytest.mark.usefixtures("network")
+def test_short_items_in_a_frame():
+    words = "Good morning", "Thank you", "Red wine", "Black cat", "Big house"
+    test = [f"Translate to French.\n{own}\nLanguage: English" for own in words]
+    found = paraspark.leaks(test, against=[test[0].replace(words[0], "Green tea"), test[3]]).leaks
+    assert found[["leak_kind", "source_id"]].T.to_dict("list") == {3: ["exact", 1]}
+    test.append("The committee met in the spring of that year. " * 3000)
+    assert paraspark.leaks(test, against=test).leaks["leak_kind"].tolist() == ["exact"] * 6
+
+
+@pytest.mark.usefixtures("network")
 def test_answers_keys_labels_and_nothing():
     test = pd.DataFrame({"question": ["Who wrote Hamlet?"] * 2, "answer": "Shakespeare"})
     test = test.assign(task=["a", "b"], kind="x")
     training = pd.DataFrame([{"prompt": "Write a quiz.", "response": "Who wrote Hamlet?"}])
     training = training.assign(task="b", kind="x")
-    found = paraspark.leaks(test, against=training, within="task", label="kind")
+    found = paraspark.leaks(
+        test, against=training.assign(question="?"), text="question", within="task", label="kind"
+    )
     assert (found.leaks.index.tolist(), found.metrics) == ([1], {"labelled": 1, "same_label": 1})
     assert len(paraspark.leaks(test, against=[]).kept) == 2
     assert paraspark.leaks([], against=training).leaks.empty

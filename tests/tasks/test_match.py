@@ -53,7 +53,8 @@ def test_each_question_gets_its_entry_or_none(job, tmp_path, engine_name):
 
 def test_the_index_has_the_ids_and_a_result_is_the_same_alone():
     faq = FAQ.set_index("id")
-    found = paraspark.match(ASKED.set_axis(list("abcdef")), against=faq)
+    found = paraspark.match(ASKED.set_axis(list("abcdef")), against=faq, label="entry")
+    assert found.attrs["metrics"]["right"] == 4
     assert found.loc["a", "match_id"] == "pw" != found.loc["a", "runner_up_id"]
     assert found.loc["f", ["status", "is_match"]].tolist() == ["empty_text", False]
     assert found.loc["f", ["match_id", "match_question"]].isna().all()
@@ -83,6 +84,17 @@ def test_a_model_without_the_request_goes_by_the_vectors():
     found = paraspark.match(ASKED, against=FAQ, against_id="id", no_classifier=True)
     assert found["match_id"][:4].tolist() == ["pw", "refund", "stop", "ship"]
     assert found["is_match"][[0, 3, 4]].tolist() == [True, True, False]
+
+
+def test_an_entrys_nested_values_and_clashing_names(job, tmp_path):
+    FAQ.assign(tags=[["a", "b"]] * 5, probability=1).to_parquet(tmp_path / "faq.parquet")
+    source = write_csv(tmp_path / "in.csv", ["question"], [FAQ["question"][2]])
+    files = f"--input={source}", f"--against={tmp_path}/faq.parquet", f"--output={tmp_path}/out"
+    job("match", *files, "--no-classifier")
+    names = ["match_id", "match_input_id", "match_input_probability", "match_tags"]
+    assert table(tmp_path / "out", "matches")[names].to_numpy().tolist() == [
+        [2, "ship", 1, '["a", "b"]']
+    ]
 
 
 def test_mistakes_are_named(job, tmp_path):

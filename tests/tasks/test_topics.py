@@ -68,6 +68,9 @@ def test_a_form_around_the_questions_changes_nothing():
         for own in ("{}", form)
     )
     assert wrapped.tolist() == plain.tolist()
+    system = {"role": "system", "content": "You help the customers of Acme with their parcels."}
+    chats = [[system, {"role": "user", "content": text}] for text in QUESTIONS["question"]]
+    assert paraspark.topics(pd.DataFrame({"messages": chats})).rows["topic"].equals(plain)
 
 
 @pytest.mark.usefixtures("network")
@@ -79,7 +82,7 @@ def test_keys_labels_and_nothing():
     assert found.topics["within"].tolist() == ["a", "b"]
     assert found.metrics == {"labelled": 6, "precision": 1, "recall": 2 / 3, "f1": 0.8}
     assert paraspark.topics([]).topics.empty
-    assert paraspark.topics(["Hello there"]).rows["topic"].isna().all()
+    assert paraspark.topics(["Hello there", "48213", "99120", "?", "👍"]).rows["topic"].isna().all()
 
 
 @pytest.mark.usefixtures("network")

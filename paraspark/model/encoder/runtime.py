@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from paraspark.core.errors import UserError
 from paraspark.model.hub import MANIFEST
 from paraspark.model.text.normalise import clean
+from paraspark.model.tokenizer import Tokenizer
 
 TABLE = "token_vectors.npy"
 UNKNOWN_TOKENS = ("<unk>", "[UNK]")
@@ -35,14 +36,8 @@ def write_table(embeddings: NDArray[np.floating], folder: Path) -> None:
 
 
 @lru_cache(maxsize=1)
-def load_tokenizer(folder: Path) -> Any:
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # Spark gave this task its cores.
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
+def load_tokenizer(folder: Path) -> Tokenizer:
+    return Tokenizer(folder / "tokenizer.json")
 
 
 def is_a_word(tokenizer: Any, code: str) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paraspark.model.hub import MANIFEST
+from paraspark.model.tokenizer import Tokenizer
 
 GRAPH = "judge.onnx"
 EMBEDDINGS = "embeddings.npy"
@@ -45,19 +46,14 @@ class Network:
     """Reads only pairs of one length together, so that no result depends on a batch."""
 
     def __init__(self, folder: Path) -> None:
-        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
         import onnxruntime
-        from tokenizers import Tokenizer
 
         manifest = json.loads((folder / MANIFEST).read_text())
         self.max_tokens: int = manifest["max_tokens"]
         self._one_way: bool = manifest.get("one_way", False)
         self._labels: list[int] = manifest.get("labels", [])
         self._row_of_distance = np.array(manifest["row_of_distance"])
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = self._one_way  # "[SEP]" in a text is text.
+        self._tokenizer = Tokenizer(folder / TOKENIZER, plain=self._one_way)
         self._embeddings = _RowsOnDisk(folder / EMBEDDINGS)
         onnxruntime.disable_telemetry_events()  # The caller may have imported it before paraspark.
         options = onnxruntime.SessionOptions()

@@ -21,6 +21,7 @@ from paraspark.tasks.request_vectors import sample_of
 
 # A unit is a text or one of its pieces. Its `id` is its row, and then in these bits its place.
 PLACE_BITS = 24
+VERBATIM, WHOLE = 0, 1  # A test row's first places.
 UNITS = {"id": "bigint", "scope": "bigint", "text": "string"}
 SHORT_TEXT = 600  # In characters. The encoder reads about so much.
 PART_CHARACTERS = 10_000_000  # For each core.
@@ -35,7 +36,9 @@ def units_of(text: str) -> list[str]:
     own = pieces(text)
     is_whole = len(text) <= SHORT_TEXT
     parts = [] if is_whole and own == [text] else own
-    return [text if is_whole else "", *filter(_says_enough, parts)][: 2**PLACE_BITS]
+    return [text if is_whole else "", *(p for p in parts if len(TOKEN.findall(p)) > 1)][
+        : 2**PLACE_BITS
+    ]
 
 
 def _says_enough(piece: str) -> bool:
@@ -44,25 +47,26 @@ def _says_enough(piece: str) -> bool:
 
 def item_units(engine: Engine, corpus: Corpus, seed: int) -> Rows:
     """UNITS of each distinct text, each with its `item` and its `share` of that one's words.
-    What many rows have, such as an instruction, is no part of an item."""
-    nodes = corpus.distinct.query("not too_long").set_index("node").index
+
+    What many rows have, such as an instruction, is no part of an item. So the first unit is the text
+    as it stands, which only an exact copy matches. The second is the item, and then come its pieces.
+    """
+    nodes = corpus.distinct.set_index("node").index
     rows = engine.where(engine.select(corpus.texts, "scope", "text", node="number"), "node", nodes)
     sample = sample_of(engine, rows, nodes, seed)["text"]
     counts = Counter(piece for text in sample for piece in set(pieces(text)))
-    least = max(4, min(len(sample) / 4, 20), len(sample) / 100)
+    least = max(2, min(len(sample), 4), min(len(sample) / 4, 20), len(sample) / 100)
     frame = {piece for piece, count in counts.items() if count >= least}
 
     def split(batch: pd.DataFrame) -> pd.DataFrame:
         found = []
         for item, scope, text in zip(batch["node"], batch["scope"], batch["text"], strict=True):
-            own = [piece for piece in pieces(text) if piece not in frame]
-            if not _says_enough(rest := " ".join(own)):
-                own = []
-            elif not frame.isdisjoint(pieces(text)):
-                text = rest
+            every = pieces(text)
+            own = [piece for piece in every if piece not in frame] or every
+            rest = text if own == every else " ".join(own)
             total, parts = len(TOKEN.findall(rest)), filter(_says_enough, own if own[1:] else [])
-            for place, unit in enumerate([text, *parts]):
-                share = len(TOKEN.findall(unit)) / total if place else 1.0
+            for place, unit in enumerate([text, rest, *parts]):
+                share = 1.0 if place <= WHOLE else len(TOKEN.findall(unit)) / total
                 found.append((item << PLACE_BITS | place, scope, unit, item, share))
         return pd.DataFrame(found, columns=list(schema))
 
@@ -79,7 +83,8 @@ class Searcher:
     def candidates(self, units: Rows, sources: Rows, characters: int) -> tuple[pd.DataFrame, ...]:
         """The nearest `member` units of each `query` unit, and the `source` rows that share most
         words with each `item`. `sources` has `source`, `scope` and `text`."""
-        queries, index = self._points(units), self._index(units)
+        read = self.engine.assign(units, lambda b: b[b["id"] % 2**PLACE_BITS != VERBATIM])
+        queries, index = self._points(read), self._index(units)
         near, worded = [], []
         for part in self._parts(sources, characters):
             members = self._points(self._units(part))
@@ -136,12 +141,12 @@ class Searcher:
         """Some of each item's `shingle`s, each with its `share` of them. Few items have any one."""
 
         def chosen(batch: pd.DataFrame) -> pd.DataFrame:
-            items = batch[batch["id"] % 2**PLACE_BITS == 0]
+            items = batch[batch["id"] % 2**PLACE_BITS <= WHOLE]
             own = [sorted(set(shingles(text)))[:MOST_SHINGLES] for text in items["text"]]
             return items.assign(shingle=own).explode("shingle").dropna()
 
         schema = dict.fromkeys(("item", "scope", "shingle"), "bigint")
-        index = self.engine.collect(self.engine.map(units, chosen, schema))
+        index = self.engine.collect(self.engine.map(units, chosen, schema)).drop_duplicates()
         index = index[index.groupby(["scope", "shingle"])["item"].transform("size") <= MOST_SHARERS]
         return index.assign(share=1 / index.groupby("item")["item"].transform("size"))
 

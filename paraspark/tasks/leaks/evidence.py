@@ -13,7 +13,7 @@ from paraspark.model.scorer import Scorer
 from paraspark.tasks.corpus import (
     first_of_each,
 )
-from paraspark.tasks.leaks.candidates import NEAREST, PLACE_BITS, units_of
+from paraspark.tasks.leaks.candidates import NEAREST, PLACE_BITS, VERBATIM, WHOLE, units_of
 from paraspark.tasks.leaks.wording import EXACT, NEAR, REWORDED, Words
 
 MOST_SOURCES = 6  # For each test row, besides those that share its words.
@@ -65,9 +65,16 @@ class Evidence:
                 engine.select(compared, "row", "kind", "in_doubt", "has_passage")
             ).set_index("row")
             pairs["kind"] = told["kind"].astype(object).where(self._are_names(told["in_doubt"]))
+        is_verbatim = pairs["unit"] % 2**PLACE_BITS == VERBATIM
+        pairs["kind"] = pairs["kind"].mask(is_verbatim & (pairs["kind"] != EXACT))
         pairs["probability"] = np.where(pairs["kind"].notna(), 1.0, np.nan)
         copied = _leaks_among(pairs[pairs["kind"] == EXACT])["item"]
-        is_open = told["has_passage"] & (pairs["kind"] != EXACT) & ~pairs["item"].isin(copied)
+        is_open = (
+            told["has_passage"]
+            & ~is_verbatim
+            & (pairs["kind"] != EXACT)
+            & ~pairs["item"].isin(copied)
+        )
         crowd = (
             near.groupby("unit")["similarity"]
             .agg(["min", "size"])
@@ -148,7 +155,7 @@ class Evidence:
 
 def _leaks_among(held: pd.DataFrame) -> pd.DataFrame:
     """From units that are in a source. An item leaks as a whole, or by most of its pieces."""
-    held = held.assign(found=held.index, is_whole=held["unit"] % 2**PLACE_BITS == 0)
+    held = held.assign(found=held.index, is_whole=held["unit"] % 2**PLACE_BITS <= WHOLE)
     held = held.assign(copied=held["share"] * (held["kind"] == EXACT), is_near=held["kind"] == NEAR)
     held = first_of_each(held, ["unit", "source"], "-probability", "found")
     sums = held.sort_values(["share", "found"], ascending=[False, True]).groupby(

@@ -82,8 +82,8 @@ def find_leaks(
     if threshold is None:
         threshold = DUPLICATE_SIMILARITY if scorer.threshold is None else THRESHOLD
     with engine.progress.stage("split into sentences"):
-        corpus = Corpus.of(engine, given.numbered(), scorer)
-        statuses = corpus.row_statuses
+        corpus = Corpus.of(engine, given.numbered(longest=None), scorer)
+        statuses = corpus.rows["status"]
         facts: Facts = {
             "rows": count_rows(given.table, statuses.value_counts().to_dict(), max_unscored)
         }

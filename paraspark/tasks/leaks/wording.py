@@ -2,6 +2,7 @@
 or number."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,9 +16,10 @@ from paraspark.model.text.normalise import WORD, fold, is_arabic
 from paraspark.model.text.sentences import sentence_spans
 
 EXACT, REWORDED, NEAR = KINDS = ("exact", "reworded", "near")
-TOKEN = regex.compile(
-    rf"\d+(?:[.,:]\d+)+|{WORD.pattern}|[\p{{Sm}}\p{{Sc}}%]|(?<=\d ?)[-*/](?= ?\d)"
-)
+SIGN = r"[\p{Sm}\p{Sc}%]|(?<=\d ?)[-*/](?= ?\d)|(?<=\w )[-*/](?= \w)|(?<![\w-])-(?=\d)|(?<=\w)#"
+TOKEN = regex.compile(rf"\d+(?:[.,:]\d+)+|{WORD.pattern}|{SIGN}")
+# They change with a name.
+PRONOUNS = frozenset("he she him her his hers himself herself él ella هو هي".split())
 # Where a prompt ends and its item starts, or the other way.
 FRAME = regex.compile(r'(?:[:\n]\s|[\n\t"“”«»|{}\[\]]|###|`{3}|</?\w+>)\s*')
 FEW_WORDS = 3
@@ -55,6 +57,10 @@ class Words:
         self.keys = [fold(word[0]) for word in self.found]
         self.joined = f" {' '.join(self.keys)} "
 
+    @cached_property
+    def _has_one_case(self) -> bool:
+        return self.text.islower() or self.text.isupper() or self.text.istitle()
+
     def __len__(self) -> int:
         return len(self.keys)
 
@@ -80,8 +86,8 @@ class Words:
         )
         if not window:
             return None
-        offset = max(window.dest_start - 2, 0)
-        edits = Indel.editops(item.keys, self.keys[offset : window.dest_end + 2])
+        offset = max(window.dest_start - LONGEST_CHANGE, 0)
+        edits = Indel.editops(item.keys, self.keys[offset : window.dest_end + LONGEST_CHANGE])
         runs = [(run.a, offset + run.b, run.size) for run in edits.as_matching_blocks() if run.size]
         if sum(size for *_, size in runs) < LEAST_SHARED * len(item):
             return None
@@ -100,7 +106,8 @@ class Words:
                 return Overlap(None, passage, [])
             for words, places in zip((item, self), changed, strict=True):
                 verdicts |= {words.found[at][0]: words._is_name_or_number(at) for at in places}
-        if False in verdicts.values():
+        verdicts = {word: own for word, own in verdicts.items() if fold(word) not in PRONOUNS}
+        if not verdicts or False in verdicts.values():
             return Overlap(None, passage, [])
         return Overlap(NEAR, passage, [word for word, is_one in verdicts.items() if is_one is None])
 
@@ -115,7 +122,7 @@ class Words:
         """Whether punctuation or a line's end comes before this word."""
         if place in (0, len(self)):
             return True
-        between = self.text[self.found[place - 1].end() : self.found[place].start()]
+        between = self._before(place)
         return (
             between not in ("", " ", "'", "’", "-")
             or self.keys[place - 1] in "<>"
@@ -125,7 +132,16 @@ class Words:
     def _tells(self, start: int, end: int) -> bool:
         if end - start >= TELLING_WORDS or end - start == len(self):
             return True
-        return end - start >= FEW_WORDS and self._may_start(start) and self._may_start(end)
+        if end - start < FEW_WORDS:
+            return end - start > 1 and self._starts_line(start) and self._starts_line(end)
+        return self._may_start(start) and self._may_start(end)
+
+    def _starts_line(self, place: int) -> bool:
+        """Or a prompt's field."""
+        return place in (0, len(self)) or not set(self._before(place)).isdisjoint("\n:")
+
+    def _before(self, place: int) -> str:
+        return self.text[self.found[place - 1].end() : self.found[place].start()]
 
     def _may_start(self, place: int) -> bool:
         """Texts are often joined with nothing but a space."""
@@ -141,7 +157,7 @@ class Words:
         key = self.keys[place]
         if any(map(str.isdigit, key)) or key in number_words(None) or key in MAYBE_NUMBERS:
             return True
-        if key.isalpha() and (self.text.islower() or self.text.isupper() or key.upper() == key):
+        if key.isalpha() and (self._has_one_case or key.upper() == key):
             return None
         return self._is_capitalised(place) and (None if self._is_break(place) else True)
 

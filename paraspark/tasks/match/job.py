@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from paraspark.core.errors import UserError, listed, quoted
+from paraspark.core.errors import UserError, quoted
 from paraspark.engine.base import Rows
 from paraspark.engine.pairs import ROW
 from paraspark.engine.texts import on_workers
 from paraspark.io.columns import ADDED, OWN
-from paraspark.io.table import NESTED, Table
+from paraspark.io.table import Table
 from paraspark.model.opening import open_scorer
 from paraspark.report import match as report
 from paraspark.tasks.corpus import (
@@ -89,19 +89,14 @@ class Found:
     ) -> tuple[Rows, dict[str, str]]:
         """`row`, COLUMNS and the entry's columns, which are mapped to their `titles`."""
         table, engine = entries.table, entries.table.engine
-        if nested := [c for c in titles if table.originals and table.kind_of(c).startswith(NESTED)]:
-            names = listed(table.names[column] for column in nested)
-            engine.progress.warn(
-                f"The list's nested columns are left out: {names}. Join by match_id."
-            )
-        own = {f"match_{column}": column for column in titles if column not in nested}
+        own, listed_rows = {f"match_{column}": column for column in titles}, table.with_json()
         schema = ROW | {"match": "bigint", "runner_up": "bigint", "is_match": "boolean"}
         schema |= {
             "match_probability": "double",
             "runner_up_probability": "double",
             "status": "string",
         }
-        best = engine.select(table.rows, match="row", match_id=entries.ids, **own)
+        best = engine.select(listed_rows, match="row", match_id=entries.ids, **own)
         second = engine.select(table.rows, runner_up="row", runner_up_id=entries.ids)
         rows = engine.join(engine.upload(self.rows, schema), best, "match", "left")
         return engine.join(rows, second, "runner_up", "left"), {

@@ -66,7 +66,7 @@ def look_up(
     run, own = new_run, nothing
     if night.name in manifest.nights:
         own = numbers_of(run)
-    elif (last := manifest.outputs.get(night.output or "", night.earlier)) and is_free(last):
+    elif (last := manifest.outputs.get(night.output or "", night.earlier or 0)) and is_free(last):
         # One folder may also take each new night in turn.
         numbers = numbers_of(last)
         if 2 * (seen["run"] == last).sum() > min(len(numbers), len(usable)):

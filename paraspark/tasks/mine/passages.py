@@ -47,7 +47,7 @@ def by_passages(
     if not itself and (count := corpora[1].rows["too_long"].sum()):
         engine.progress.warn(
             f"{count:,} row(s) of --against have over {LONGEST_DOCUMENT:,} characters, so they are "
-            "not searched. Only an identical row matches one."
+            "not searched. The job leaks searches texts of any length."
         )
     with engine.progress.stage("split into sentences"):
         split = [_sentences(matcher, each, language) for each in corpora]

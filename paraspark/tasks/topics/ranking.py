@@ -35,7 +35,10 @@ def ranking(
     corpus: Corpus, requests: Requests, cut: float, seed: int, among: pd.Series | None = None
 ) -> Ranking:
     """Of all the texts, or of those `among` these nodes. A topic has at least two rows."""
-    engine, chosen = requests.engine, requests if among is None else requests.among(among)
+    engine, chosen = (
+        requests.engine,
+        (requests if among is None else requests.among(among)).with_words(),
+    )
     if not len(chosen.scopes):
         nothing = pd.Series(dtype=np.int64)
         return Ranking(
