@@ -13,7 +13,10 @@ from paraspark.io.table import Table
 from paraspark.io.values import Derived, first_rows, plain_value, refuse
 
 EPOCH = date(1970, 1, 1)
-YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)(?!\d)", re.ASCII)
+YEAR_FIRST = re.compile(
+    r"(?:^|(?<= )(?=\d{4}[-/.]))(\d{4})([-/.]?)(\d\d?)\2(\d\d?)(?!\d)", re.ASCII
+)
+ANY_ORDER = re.compile(r"(?<!\d)[0-3]\d-\d\d-[0-3]\d(?!\d)", re.ASCII)  # The year may be first.
 IN_DIGITS = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ])(\d\d?)\2\d\d", re.ASCII)
 OTHER_MONTHS = (
     "enero ene يناير, febrero فبراير شباط, marzo مارس آذار, abril abr أبريل ابريل إبريل نيسان, "
@@ -65,11 +68,13 @@ def dates_in(table: Table, wanted: str, *, option: str, rule: str = "dates") -> 
         table,
         column,
         no_date=lambda text: not (moment(text, _order(text) != "month")),
+        short=ANY_ORDER.search,
         day=lambda text: _order(text) == "day",
         month=lambda text: _order(text) == "month",
         either=lambda text: _order(text) == "either",
     )
     refuse(table, column, first.get("no_date"), f"{option} %s must hold {rule} such as 2024-12-31")
+    refuse(table, column, first.get("short"), f"{option} %s must have years of four digits")
     unclear = f"{option} %s must show whether the day or the month is first, as 2024-12-31 does"
     is_known = ("day" in first) != ("month" in first)
     refuse(table, column, None if is_known else first.get("month", first.get("either")), unclear)
@@ -88,7 +93,7 @@ def dates_in(table: Table, wanted: str, *, option: str, rule: str = "dates") -> 
 
 def _order(text: str) -> str | None:
     """Which of the two must come first, in a date that could be read both ways."""
-    if YEAR_FIRST.match(text) or not (found := IN_DIGITS.search(text)):
+    if YEAR_FIRST.search(text) or not (found := IN_DIGITS.search(text)):
         return None
     first, second = int(found[1]), int(found[3])
     return (
@@ -105,12 +110,12 @@ def moment(text: str, day_first: bool) -> datetime | None:
         return ZoneInfo(name or "UTC") if offset is None else offset
 
     # dateutil reads UTC+3 the other way, as POSIX does.
-    text = re.sub(r"(UTC|GMT)(?=[+-])|(?<=\b[ap])\. ?(?=m\b)", "", text)
+    text = re.sub(r"(UTC|GMT) ?(?=[+-])|(?<=\b[ap])\. ?(?=m\b)", "", text)
     text = re.sub(rf"\b(?:{'|'.join(IN_ENGLISH)})\b", lambda word: IN_ENGLISH[word[0]], text)
     if unix := UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1000 if unix[2] else 1), UTC)
     with suppress(ValueError, KeyError, OverflowError, ArithmeticError):
-        if iso := YEAR_FIRST.match(text):  # dateutil would swap 13 and 01.
+        if iso := YEAR_FIRST.search(text):  # dateutil would swap 13 and 01.
             date(int(iso[1]), int(iso[3]), int(iso[4]))
         elif text.isdigit():
             return None

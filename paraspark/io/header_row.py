@@ -28,8 +28,6 @@ MOST_NAME_WORDS = 4
 NUMBER_OR_DATE = re.compile(r"[-+$€]?\d[\d\s.,:/TZ+%-]*")
 REMARK = re.compile(r"#|[^:]+: \S")
 SURVEY_IDS = re.compile(r"""\{["']ImportId["']:""")  # Qualtrics writes these.
-SURVEY_HEADER = re.compile(rf"{SURVEY_IDS.pattern}|Open-Ended Response$")  # And SurveyMonkey.
-LEAST_SAME_NAMES = 3
 
 # Files that were joined end to end keep their byte order marks, which then hide a quote.
 AROUND_A_NAME = ' \t"\ufeff'
@@ -194,8 +192,10 @@ def _under_header(names: Sequence[str], body: Sequence[Record]) -> list[Sequence
     """A survey tool's further header rows: the questions in full, and its own ids for them."""
 
     def is_one(cells: Sequence[str]) -> bool:
-        same = sum(column_key(a) == column_key(b) != "" for a, b in zip(names, cells, strict=False))
-        return any(map(SURVEY_HEADER.match, cells)) or LEAST_SAME_NAMES <= same < len(cells)
+        keys = [(column_key(a), column_key(b)) for a, b in zip(names, cells, strict=False)]
+        is_qualtrics = ("startdate", "startdate") in keys or ("responseid", "responseid") in keys
+        is_monkey = ("respondentid", "") in keys and "Open-Ended Response" in cells
+        return is_qualtrics or is_monkey or any(map(SURVEY_IDS.match, cells))
 
     rows = [record.cells for record in body[:2]]
     return (

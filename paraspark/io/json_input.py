@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from paraspark.core.errors import UserError, listed
 from paraspark.io.chats import is_chat
+from paraspark.io.columns import is_content
 from paraspark.io.records import MAX_LINE_CHARACTERS, Layout, Record, column_key, open_lines
 
 PIECE_CHARACTERS = 1 << 20
@@ -22,6 +23,7 @@ SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
 LINES = re.compile(r"(?i)\.(jsonl|ndjson)\b")
 DEEPEST_WRAPPER = 3
+USUAL_LISTS = ("data", "results", "records", "items", "rows", "tickets", "issues")  # Even if empty.
 SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 FLOAT_DIGITS = 17
 # The longest token that the end of a piece can cut and leave to look like a mistake: "-Infinity".
@@ -78,31 +80,29 @@ class Wrapped(NamedTuple):
 
 
 def wrapped_in(path: Path, name: str, layout: Layout) -> Wrapped | None:
-    """For a file that is one object with a list of records in it, as a web API gives them. If an
-    object with a text of its own has such a list, it is one row."""
+    """For a file that is one object with a list of records in it, as a web API gives them. An
+    object with a text of its own is one row, in JSON Lines or if its lists have no text."""
     with _top_objects(path, name, layout) as objects:
         first = list(islice(objects, 2))
     if len(first) != 1 or first[0][0].fault or opening_of(path, name, layout).lstrip()[:1] == "[":
         return None
 
-    def has_text(row: dict[str, Any]) -> bool:
-        return any(column_key(key) in layout.expected for key in row)
-
     (record, whole), wanted = first[0], {column_key(own.partition(".")[0]) for own in layout.needed}
-    lists = dict(_lists_in(whole))
-    heads = {
-        keys: {k: None for row in rows[:SAMPLED_VALUES] for k in row}
-        for keys, rows in lists.items()
+
+    def has_text(names: set[str]) -> bool:
+        return any(map(is_content, names)) or bool(names & (layout.expected - wanted))
+
+    lists = {
+        keys: {column_key(name) for row in rows[:SAMPLED_VALUES] for name in row}
+        for keys, rows in _lists_in(whole)
     }
-    known = {
-        keys: len(layout.expected.intersection(map(column_key, heads[keys]))) for keys in lists
+    chosen = [keys for keys, names in lists.items() if wanted and wanted <= names]
+    chosen = chosen or [keys for keys, names in lists.items() if has_text(names) or not names]
+    chosen = [keys for keys in chosen if lists[keys]] or chosen
+    own = {
+        column_key(key) for key, value in whole.items() if isinstance(value, str) or is_chat(value)
     }
-    chosen = [keys for keys in lists if known[keys] == max(known.values()) > 0]
-    chosen = [keys for keys in chosen if wanted <= set(map(column_key, heads[keys]))] or chosen
-    plain = {key: value for key, value in whole.items() if isinstance(value, str) or is_chat(value)}
-    if has_text(plain) and (
-        not chosen or LINES.search(name) or wanted & set(map(column_key, plain))
-    ):
+    if (has_text(own) or own & wanted) and (not chosen or LINES.search(name)):
         return None
     if len(chosen := chosen or list(lists)) > 1:
         raise UserError(
@@ -123,13 +123,10 @@ def _lists_in(value: dict[str, Any], *keys: str) -> Iterator[tuple[tuple[str, ..
     for key, inner in value.items():
         if isinstance(inner, dict) and len(keys) < DEEPEST_WRAPPER:
             yield from _lists_in(inner, *keys, key)
-        elif (
-            isinstance(inner, list)
-            and inner
-            and not is_chat(inner)
-            and all(isinstance(row, dict) for row in inner)
-        ):
-            yield (*keys, key), inner
+        elif isinstance(inner, list) and not is_chat(inner):
+            rows = [row for row in inner if isinstance(row, dict)]
+            if rows or (not inner and key in USUAL_LISTS):
+                yield (*keys, key), rows
 
 
 def _start_of(text: str, place: int, wanted: str) -> int:

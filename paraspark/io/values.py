@@ -1,5 +1,6 @@
 """Columns that are checked by their values: ids, keys and numbers."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -90,7 +91,8 @@ def plain_value(text: str) -> str:
 
 
 def as_number(text: str) -> float | None:
-    return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
+    number = float(text.replace(",", ".")) if NUMBER.fullmatch(text) else math.nan
+    return number if math.isfinite(number) else None
 
 
 def first_rows(table: Table, column: str, **tests: Callable[[str], object]) -> dict[str, Any]:

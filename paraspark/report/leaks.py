@@ -58,7 +58,7 @@ def sections(
         shown = []
         for leak in own.to_dict("records"):
             texts = leak["written"], leak["source_text"]
-            test, source = map(passage, texts) if kind == "reworded" else marked_pair(*texts)
+            test, source = marked_pair(*texts) if kind == "near" else map(passage, texts)
             shown.append([str(leak["id"]), test, leak["source_id"], source, leak["probability"]])
         caption = (
             f"The {len(own):,} least sure of {counts[kind]:,}" if len(own) < counts[kind] else ""

@@ -73,7 +73,7 @@ def summary(
         lines[0] += f" The ten largest have {sizes[:PRINTED_TOPICS].sum() / rows:.0%} of all rows."
     if "trend" in largest:
         new, growing = ((largest["trend"] == trend).sum() for trend in ("new", "growing"))
-        lines.append(f"Of the {len(largest):,} largest, {new:,} are new and {growing:,} growing.")
+        lines.append(f"Of the {len(largest):,} largest topics, new: {new:,}; growing: {growing:,}.")
     if metrics.get("precision") is not None and metrics["recall"] is not None:
         lines.append(
             f"Of the pairs of rows that share a topic, {metrics['precision']:.0%} share a label. "

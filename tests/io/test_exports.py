@@ -38,6 +38,11 @@ def test_a_surveys_further_header_rows_are_no_answers(mined, tmp_path, dropped, 
     assert len(read(tmp_path / f"out/kept.{suffix}", header=None)) == len(cells) - 1
 
 
+def test_a_row_that_repeats_some_names_is_data(mined, tmp_path):
+    (source := tmp_path / "in.csv").write_text("text,spam,urgent,late\nHello,spam,urgent,late\n")
+    assert len(mined(source)) == 1
+
+
 @pytest.mark.parametrize("indent", [None, 2])
 @pytest.mark.parametrize("shape", ["plain", "deeper", "with others"])
 def test_records_inside_an_object(mined, tmp_path, indent, shape):
@@ -61,6 +66,10 @@ def test_one_record_stays_one_and_two_lists_are_a_question(mined, tmp_path):
     record = {"text": "Hello", "comments": [{"text": "a"}, {"text": "b"}]}
     (source := tmp_path / "in.jsonl").write_text(json.dumps(record))
     assert len(mined(source)) == 1
+    source = tmp_path / "in.json"
+    for rows_in_it in ([{"id": 1, "text": "a"}, {"id": 2, "text": "b"}], []):
+        source.write_text(json.dumps({"id": "x", "title": "An export", "data": rows_in_it}))
+        assert len(mined(source, "--id=id")) == len(rows_in_it)
     (source := tmp_path / "in.json").write_text(json.dumps({"open": [record], "closed": [record]}))
     assert "several lists of records: open, closed" in mined(source, status=2)
 

@@ -48,8 +48,8 @@ def _says_enough(piece: str) -> bool:
 def item_units(engine: Engine, corpus: Corpus, seed: int) -> Rows:
     """UNITS of each distinct text, each with its `item` and its `share` of that one's words.
 
-    What many rows have, such as an instruction, is no part of an item. So the first unit is the text
-    as it stands, which only an exact copy matches. The second is the item, and then come its pieces.
+    What many rows have, such as an instruction, is no part of an item. So the first unit is the
+    text as it stands, which only an exact copy matches. Then come the item and its pieces.
     """
     nodes = corpus.distinct.set_index("node").index
     rows = engine.where(engine.select(corpus.texts, "scope", "text", node="number"), "node", nodes)

@@ -14,7 +14,7 @@ from paraspark.tasks.mine.nights import names_of
 from paraspark.tasks.mine.options import ForgetJob, MineOptions
 from paraspark.tasks.mine.store import Store
 from paraspark.tasks.mine.store_options import remember, with_remembered
-from paraspark.tasks.mine.withdrawing import put_back, take_out
+from paraspark.tasks.mine.withdrawing import put_back, senders, take_out
 
 
 def forget(job: ForgetJob, engine: Engine, store: Store) -> list[str]:
@@ -30,12 +30,13 @@ def forget(job: ForgetJob, engine: Engine, store: Store) -> list[str]:
             f"The store has no row for {len(unknown):,} id(s): {listed(unknown, 5)}."
         )
     if len(found):
+        runs = {*found["run"], *senders(store, found["number"])["run"]}
         with engine.progress.stage("forget", shown(store.path)):
             orphans, held = take_out(engine, store, found["number"])
         # Done again from the same input, a night would bring its forgotten rows back.
-        store.outdate(set(orphans["run"]) - set(found["run"]))
+        store.outdate({*orphans["run"], *senders(store, orphans["number"])["run"]} - runs)
         lines = _placed_anew(job, engine, store, orphans, held) if len(orphans) else []
-        nights = listed(names_of(store.manifest, found["run"]))
+        nights = listed(names_of(store.manifest, runs))
         lines.append(f"Remove the forgotten rows from the inputs and outputs too: {nights}.")
         store.commit()
     store.tidy()  # Unlike after a night, it is an error if an old file stays.

@@ -33,7 +33,7 @@ from paraspark.tasks.mine.matching import (
 )
 from paraspark.tasks.mine.nights import Night, look_up, names_of
 from paraspark.tasks.mine.store import Store
-from paraspark.tasks.mine.withdrawing import put_back, take_out
+from paraspark.tasks.mine.withdrawing import put_back, senders, take_out
 
 
 def nightly(
@@ -50,16 +50,22 @@ def nightly(
     ids, matcher.templates = engine.keep(given.ids_as_text()), store.manifest.templates
     named = engine.join(corpus.texts, ids, "row")
     with engine.progress.stage("look up ids", shown(store.path)):
-        known = look_up(engine, store, matcher.scorer, night, named, corpus.placed["row"])
+        known = look_up(engine, store, matcher.scorer, night, named, corpus.placed)
     seen, before = known.seen, store.manifest
     if store.has_new_model:
         read_anew(matcher, store)
     if len(known.withdrawn):
-        with engine.progress.stage("replace the night", f"{len(known.withdrawn):,} row(s) go"):
-            orphans, held = take_out(engine, store, known.withdrawn)
+        kept = engine.where(store.read("rows"), "number", before.kept)
+        kept = engine.collect(engine.select(engine.join(kept, ids, "id"), "id"))["id"]
+        waiting = senders(store, known.withdrawn)
+        waiting = waiting[waiting["run"] != known.run]
+        heirs = waiting[waiting["number"].isin(known.dropped)].groupby("number")["run"].min()
+        with engine.progress.stage("replace the night", f"{len(known.dropped):,} row(s) go"):
+            orphans, held = take_out(engine, store, known.withdrawn, heirs)
         # Tonight's own are placed as if for the first time.
-        is_own = (orphans["run"] == known.run) & ~orphans["number"].isin(before.kept)
+        is_own = orphans["run"] == known.run
         seen, orphans = seen[~seen["number"].isin(orphans["number"][is_own])], orphans[~is_own]
+        store.outdate(waiting["run"])
 
     fresh = corpus.placed[~corpus.placed["row"].isin(seen["row"])][corpus.rows.columns]
     if (total := before.numbers + len(fresh)) > MAX_ROWS:
@@ -77,45 +83,45 @@ def nightly(
         store.manifest = replace(store.manifest, numbers=total, id_types=id_types)
         store.added = len(add(matcher, Corpus(engine.keep(texts), fresh), store))
     if len(known.withdrawn):
-        restored = _told(engine, store, known.run, orphans, put_back(matcher, store, orphans, held))
-    if store.added or len(known.withdrawn):
+        restored = _told(engine, store, orphans, put_back(matcher, store, orphans, held))
+        if len(kept):
+            _keep(engine, store, set(kept))
+    again = seen["number"][seen["run"] != known.run]
+    if known.run >= before.repeats_from or store.manifest.files != before.files:
+        store.write_repeats(known.run, again)
+    if store.manifest.files != before.files:
         store.manifest = night.recorded(store.manifest, known.run)
     store.night = known.run
 
     if not store.manifest.segments:  # Then no row has a text.
         nothing = Corpus(corpus.texts, corpus.rows[:0])
         return within(matcher, nothing, given.known(corpus))(None), set()
-    spared = pd.Series(dtype=np.int64)
-    if keep:
-        found = with_ids(engine, engine.select(store.read("rows"), "id", "number"), keep)
-        spared, keep = found["number"], set(found["id"])
-        store.manifest = replace(
-            store.manifest, kept=tuple(sorted({*store.manifest.kept, *spared.tolist()}))
-        )
+    found = _keep(engine, store, keep) if keep else pd.DataFrame(columns=["id", "number"])
     with engine.progress.stage("group"):
         findings = replace(_findings(engine, ids, corpus, store, label), restored=restored)
-        again = seen["number"][(seen["run"] != known.run) & ~seen["number"].isin(spared)]
-        return _without_repeats(engine, findings, again), keep
+        return _without_repeats(engine, findings, again[~again.isin(found["number"])]), set(
+            found["id"]
+        )
 
 
-def _told(engine: Engine, store: Store, run: int, orphans: pd.DataFrame, restored: Rows) -> Rows:
-    """Other nights' outputs may name a row that has now gone. They no longer count as finished.
+def _keep(engine: Engine, store: Store, ids: set[str]) -> pd.DataFrame:
+    """The store remembers the rows with these ids. Returns their `id` and `number`."""
+    found = with_ids(engine, engine.select(store.read("rows"), "id", "number"), ids)
+    kept = sorted({*store.manifest.kept, *found["number"].tolist()})
+    store.manifest = replace(store.manifest, kept=tuple(kept))
+    return found
+
+
+def _told(engine: Engine, store: Store, orphans: pd.DataFrame, restored: Rows) -> Rows:
+    """The orphans' nights name a row that has now gone, so they no longer count as finished.
     Returns the `id` and `text` of their rows that should have been kept, if there are any."""
-    later = (
-        [other for other in engine.tally(store.read("rows"), "run") if other > run]
-        if store.manifest.segments
-        else []
-    )
-    store.outdate([*later, *orphans["run"]])
-    restored = engine.where(restored, "run", orphans["run"][orphans["run"] != run])
+    store.outdate([*orphans["run"], *senders(store, orphans["number"])["run"]])
     if count := engine.count(restored):
         engine.progress.warn(
             f"{count:,} row(s) of other nights were deleted in favour of a row that has now gone. "
             "They are in restored/. Run those nights again, to have them in their own files: "
-            f"{listed(names_of(store.manifest, pd.Series(list(engine.tally(restored, 'run')))))}."
+            f"{listed(names_of(store.manifest, engine.tally(restored, 'run')))}."
         )
-    elif later:
-        note(f"{len(later):,} later night(s) may name a row that has now gone. Run them again.")
     texts = engine.map(
         restored,
         lambda b: b.assign(text=b["written"].map(readable)),

@@ -1,6 +1,8 @@
 """Which of a store's nights an input is, and which of its rows the store has already."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from paraspark.model.fields import outline, readable, texts_of
 from paraspark.model.scorer import Scorer
 from paraspark.tasks.mine.store import Manifest, Store
 
-SEEN = {"row": "bigint", "number": "bigint", "run": "int", "is_same": "boolean"}
+SEEN = {"row": "bigint", "number": "bigint", "leader": "bigint", "run": "int", "is_same": "boolean"}
 CONTEXT = 20  # Characters before a difference.
 
 
@@ -35,56 +37,68 @@ class Night:
 @dataclass(frozen=True)
 class Known:
     """Tonight's rows belong to this `run`. `seen` has SEEN for those that the store has and keeps.
-    The `withdrawn` numbers are that run's rows that tonight's input has dropped or changed."""
+    The `withdrawn` numbers leave it. Tonight's input has them anew, unless they are `dropped`."""
 
     run: int
     seen: pd.DataFrame
     withdrawn: pd.Series
+    dropped: pd.Series
 
 
 def look_up(
-    engine: Engine, store: Store, scorer: Scorer, night: Night, rows: Rows, usable: pd.Series
+    engine: Engine, store: Store, scorer: Scorer, night: Night, rows: Rows, usable: pd.DataFrame
 ) -> Known:
-    """For `rows` with `row`, `id`, `written` and `keys`. Raises if one has changed, unless its
-    night is being replaced."""
+    """For `rows` with `row`, `id`, `written` and `keys`, of which some are `usable`, by `row` and
+    `rank`. Raises if one has changed, unless its night is being replaced."""
     manifest, nothing = store.manifest, pd.Series(dtype=np.int64)
-    new_run = manifest.nights.get(night.name or "", manifest.generation + 1)
+    run = manifest.nights.get(night.name or "", manifest.generation + 1)
     if not manifest.segments:
-        return Known(new_run, pd.DataFrame(columns=list(SEEN)), nothing)
+        return Known(run, pd.DataFrame(columns=list(SEEN)), nothing, nothing)
     stored = store.read("rows", keys=engine.select(rows, "id"))
-    stored = engine.select(stored, "id", "number", "run", was="written", keys_were="keys")
+    stored = engine.select(stored, "id", "number", "leader", "run", was="written", keys_were="keys")
     both = engine.join(engine.select(rows, "row", "id", "written", "keys"), stored, "id")
     seen = engine.collect(engine.map(both, lambda batch: _compared(batch, scorer), SEEN))
 
-    def numbers_of(run: int) -> pd.Series:
+    @cache
+    def own_rows(run: int) -> pd.Series:
         own = engine.where(store.read("rows"), "run", [run])
         return engine.collect(engine.select(own, "number"))["number"]
 
-    def is_free(run: int) -> bool:
-        return not (night.name and run in manifest.nights.values())
-
-    run, own = new_run, nothing
-    if night.name in manifest.nights:
-        own = numbers_of(run)
-    elif (last := manifest.outputs.get(night.output or "", night.earlier or 0)) and is_free(last):
-        # One folder may also take each new night in turn.
-        numbers = numbers_of(last)
-        if 2 * (seen["run"] == last).sum() > min(len(numbers), len(usable)):
-            run, own = last, numbers
-    if len(changed := seen[~seen["is_same"] & ~seen["number"].isin(own)]):
-        raise _changed(
-            engine.collect(engine.where(both, "row", [changed["row"].min()])).iloc[0],
-            len(changed),
-            store,
+    def share(run: int, of: Callable[[int, int], int]) -> float:
+        """Of that night's rows or of tonight's, how many are in both."""
+        if night.name and run in manifest.nights.values():  # It has another name.
+            return 0
+        theirs = np.union1d(own_rows(run), store.repeats(run))
+        tonights = (
+            len(usable) if run >= manifest.repeats_from or len(seen) < len(usable) else len(theirs)
         )
-    seen = seen[seen["is_same"].astype(bool)]
-    if (
-        run > manifest.generation
-        and len(seen) == len(usable) > 0
-        and is_free(last := int(seen["run"].max()))
-    ):
-        run = last if numbers_of(last).isin(seen["number"]).all() else run
-    return Known(run, seen, own[~own.isin(seen["number"])])
+        return seen["number"].isin(theirs).sum() / max(of(len(theirs), tonights), 1)
+
+    # One folder may also take each new night in turn.
+    overwritten = manifest.outputs.get(night.output or "", night.earlier or 0)
+    if run > manifest.generation and overwritten and share(overwritten, min) >= 0.5:
+        run = overwritten
+    own = own_rows(run) if run <= manifest.generation else nothing
+    if len(changed := seen[~seen["is_same"] & ~seen["number"].isin(own)]):
+        first = engine.collect(engine.where(both, "row", [changed["row"].min()])).iloc[0]
+        raise _changed(first, len(changed), store)
+    if run > manifest.generation and len(seen) and share(int(seen["run"].max()), max) == 1:
+        return Known(int(seen["run"].max()), seen, nothing, nothing)
+
+    dropped = own[~own.isin(seen["number"])]
+    # The output that kept a row is about to go, so tonight's must keep it.
+    anew = ~seen["is_same"] | ((seen["run"] == overwritten) & (run != overwritten))
+    ranks = seen["row"].map(usable.set_index("row")["rank"]).set_axis(seen["number"])
+    outranks = ranks < seen["leader"].where(seen["leader"].isin(own)).map(ranks).to_numpy()
+    has_changed = (
+        len(dropped)
+        or anew.any()
+        or len(seen) < len(usable)
+        or outranks[ranks.index.isin(own)].any()
+    )
+    if has_changed and usable["rank"].any():  # --keep-by may now choose other rows.
+        anew |= seen["number"].isin(own)
+    return Known(run, seen[~anew], pd.concat([dropped, seen["number"][anew]]), dropped)
 
 
 def _compared(batch: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
@@ -115,7 +129,7 @@ def _changed(row: pd.Series, count: int, store: Store) -> UserError:
     )
 
 
-def names_of(manifest: Manifest, runs: pd.Series) -> list[str]:
+def names_of(manifest: Manifest, runs: Iterable[int]) -> list[str]:
     """Of the nights, for a message."""
     names = {
         run: name for known in (manifest.outputs, manifest.nights) for name, run in known.items()

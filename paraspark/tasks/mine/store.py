@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from paraspark import __version__
 from paraspark.core.errors import UserError, listed
@@ -17,11 +18,11 @@ from paraspark.core.lease import Lease
 from paraspark.core.stopping import on_stop, uninterrupted
 from paraspark.core.storage import Storage, reason_of, shown
 from paraspark.engine.base import Engine, Rows, arrow_schema
-from paraspark.engine.search.centres import Centres, Index
+from paraspark.engine.search.centres import Centres, Index, Integers
 from paraspark.io.json_output import as_document
 from paraspark.model.scorer import DECIDED, TYPES
 
-# Before 4, a manifest has no `nights`, `outputs` or `outdated`.
+# Before 4, a manifest has no `nights`, `outputs`, `outdated` or `repeats`.
 # Before 3, a manifest has no `columns`, `kept` or `templates`, and no text has fields. In 1, pairs
 # have no `request_probability`.
 FORMAT_VERSION = 4
@@ -29,7 +30,7 @@ FORMAT_VERSION = 4
 # Both hold a generation.
 MANIFEST = re.compile(r"store-(\d{9})\.json")
 PART = re.compile(r"(\d{9})-[0-9a-f]{8}(\.npy)?")
-FOLDERS = ("segments", "indexes")
+FOLDERS = ("segments", "indexes", "repeats")
 # A row's rank is stored as `weakness`, and those of a pair's ends as `turn` and `choice`.
 STORED_ROWS = dict.fromkeys(("number", "node", "leader"), "bigint") | {"truncated": "boolean"}
 STORED_ROWS |= {"similarity": "double", "probability": "double", "first": "bigint", "id": "string"}
@@ -82,6 +83,7 @@ class Manifest:
 
     A row's `run` is the generation in which its night first came. `nights` has those by name, and
     `outputs` by folder. A night's results are `outdated` if they are from before that generation.
+    `repeats` has a file for each night that sent other nights' rows again, from a generation on.
     """
 
     generation: int = 0
@@ -97,6 +99,8 @@ class Manifest:
     nights: dict[str, int] = field(default_factory=dict)
     outputs: dict[str, int] = field(default_factory=dict)
     outdated: dict[str, int] = field(default_factory=dict)
+    repeats: dict[str, str] = field(default_factory=dict)
+    repeats_from: int = 0
 
     @property
     def rows(self) -> int:
@@ -108,7 +112,10 @@ class Manifest:
 
     @property
     def files(self) -> list[str]:
-        return [file.name for file in (*self.segments, self.index) if file]
+        return [
+            *(file.name for file in (*self.segments, self.index) if file),
+            *self.repeats.values(),
+        ]
 
     def to_json(self) -> str:
         return as_document(
@@ -122,6 +129,7 @@ class Manifest:
             if (version := content.pop("format_version")) > FORMAT_VERSION:
                 raise UserError(f"{path} has format {version}. Upgrade paraspark to use it.")
             del content["paraspark"]
+            content.setdefault("repeats_from", content["generation"] + 1)
             content["segments"] = tuple(Segment(**each) for each in content["segments"])
             content["index"] = content["index"] and IndexFile(**content["index"])
             for name in ("id_types", "columns", "kept", "templates"):
@@ -206,6 +214,26 @@ class Store:
     def has_new_model(self) -> bool:
         return bool(self._opened.segments) and self.manifest.checksums != self._opened.checksums
 
+    def repeats(self, run: int) -> Integers:
+        """The numbers of other nights' rows that this one sent again, in order."""
+        if not (name := self.manifest.repeats.get(str(run))):
+            return np.array([], np.int64)
+        with self._storage.local_copy(f"{self.path}/{name}") as path:
+            return np.asarray(np.load(path))
+
+    def write_repeats(self, run: int, numbers: ArrayLike) -> None:
+        if np.array_equal(numbers := np.unique(np.asarray(numbers, np.int64)), self.repeats(run)):
+            return
+        repeats = {own: name for own, name in self.manifest.repeats.items() if own != str(run)}
+        repeats |= {str(run): self._saved("repeats", numbers)} if len(numbers) else {}
+        self.manifest = replace(self.manifest, repeats=repeats)
+
+    def _saved(self, folder: str, values: np.ndarray) -> str:
+        name = f"{folder}/{self._new_name()}.npy"
+        with self._storage.new_file(f"{self.path}/{name}") as path, path.open("wb") as file:
+            np.save(file, values)
+        return name
+
     def outdate(self, runs: Iterable[int]) -> None:
         outdated = dict.fromkeys(map(str, sorted(set(runs))), self._opened.generation + 1)
         self.manifest = replace(self.manifest, outdated=self.manifest.outdated | outdated)
@@ -217,9 +245,7 @@ class Store:
             return Index(Centres(np.load(path)), file.probes, file.recall, file.sample_pairs)
 
     def write_index(self, index: Index, representatives: int) -> IndexFile:
-        name = f"indexes/{self._new_name()}.npy"
-        with self._storage.new_file(f"{self.path}/{name}") as path, path.open("wb") as file:
-            np.save(file, index.centres.grid)
+        name = self._saved("indexes", index.centres.grid)
         return IndexFile(name, representatives, index.probes, index.recall, index.sample_pairs)
 
     def write_segment(self, tables: Tables, count: int) -> str:
@@ -242,7 +268,7 @@ class Store:
 
     def _has_changed(self) -> bool:
         now, before = self.manifest, self._opened
-        return now.segments != before.segments or now.kept != before.kept or self.has_new_model
+        return now.files != before.files or now.kept != before.kept or self.has_new_model
 
     def _new_name(self) -> str:
         """Not one that a stalled run, which has lost its lease, could still be writing to."""
@@ -257,7 +283,7 @@ class Store:
         return Manifest.from_json(self._storage.read_text(paths[-1]), shown(paths[-1]))
 
     def _parts(self) -> dict[str, int]:
-        """The segments and indexes that are there, and the generation of each."""
+        """The segments and other files that are there, and the generation of each."""
         return {
             f"{folder}/{entry.name}": int(match[1])
             for folder in FOLDERS

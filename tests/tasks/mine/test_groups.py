@@ -134,7 +134,7 @@ def test_rows_match_only_within_their_keys(job, tmp_path):
     rows = [(ask, "a", "bc"), (ask, "ab", "c"), (ask, "", ""), (again, "a", "bc"), (again, "", "")]
     source = write_csv(tmp_path / "in.csv", ("text", "Customer", "lang"), *rows, (again, "x", ""))
     job("mine", "--input", source, "--within", "customer, lang", "--output", tmp_path / "o")
-    assert list(table(tmp_path / "o", "groups").representative) == [0, 1, 2, 0, 2, 5]
+    assert list(table(tmp_path / "o", "groups").representative) == [0, 1, 2, 0, 4, 5]
     said = job("mine", "--input", source, "--within", "shop", "--output", tmp_path / "p", status=2)
     assert 'no column "shop"' in said
 
@@ -143,8 +143,8 @@ def test_keys_agree_across_types_with_against():
     rows = pd.DataFrame({"text": ["Hello there."] * 3, "shop": [7.0, None, 8.5]})
     other = pd.DataFrame({"text": ["Hello there."] * 3, "shop": ["", "8", "7"]})
     groups = paraspark.mine(rows, against=other, within="shop", no_classifier=True).groups
-    assert list(groups.representative) == [2, 0, 2]
-    assert list(groups.is_representative) == [False, False, True]
+    assert list(groups.representative) == [2, 1, 2]
+    assert list(groups.is_representative) == [False, True, True]
 
 
 @pytest.mark.parametrize("largest_small", [None, 10, 1000])

@@ -5,7 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import paraspark
@@ -86,14 +86,18 @@ def test_a_correction_restores_what_later_nights_deleted(night, tmp_path):
 
 def test_one_folder_may_take_each_night_in_turn(night, tmp_path):
     night("out", MONDAY)
-    assert night("out", [*TUESDAY, MONDAY[0]]) == "f"
+    assert night("out", [*TUESDAY, MONDAY[0]]) == "fa"  # The output that had it is gone.
+    assert night("out", [*TUESDAY, MONDAY[0]]) == "fa"
     assert len(stored(tmp_path / "store")) == 6
 
 
 def test_a_night_from_before_format_4_is_known_by_its_run_json(night, tmp_path):
     night("monday", [("a", "I want a refund."), ("b", "I want a refund.")])
     manifest, finished = next(tmp_path.glob("store/store-*.json")), tmp_path / "monday/run.json"
-    for path, keys in ((manifest, ("nights", "outputs", "outdated")), (finished, ("night",))):
+    for path, keys in (
+        (manifest, ("nights", "outputs", "outdated", "repeats", "repeats_from")),
+        (finished, ("night",)),
+    ):
         path.write_text(
             json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k not in keys})
         )
@@ -107,6 +111,27 @@ def test_a_row_that_is_sent_again_is_kept_once(night, tmp_path):
     assert pd.read_csv(tmp_path / "tuesday/removed.csv")["duplicate_of"].tolist() == ["b"]
     assert night("monday", MONDAY[:2]) == "ab"
     assert night("wednesday", MONDAY[:1]) == ""
+
+
+def test_a_dropped_row_goes_to_the_night_that_sent_it_again(job, night, tmp_path, capsys):
+    night("monday", MONDAY[:2])
+    assert night("tuesday", MONDAY[1:2], "--skip-finished") == ""
+    assert night("monday", MONDAY[:1]) == "a"
+    assert table(tmp_path / "monday", "restored")["id"].tolist() == ["b"]
+    assert night("tuesday", MONDAY[1:2], "--skip-finished") == "b"
+    assert night("wednesday", MONDAY[:2]) == ""
+    job(*forgetting(tmp_path, "b"))
+    assert "outputs too: ../tuesday, ../wednesday." in capsys.readouterr().out
+
+
+def test_a_correction_honours_keep_by_and_keep(tmp_path):
+    def kept(ranks, text="Where is my card?", **more):
+        rows = pd.DataFrame({"id": range(len(ranks)), "text": text, "rank": ranks})
+        options = {"id": "id", "keep_by": "rank", "store": tmp_path / "store", "night": "monday"}
+        return paraspark.mine(rows, **options, **more).kept["id"].tolist()
+
+    assert [kept([5, 1]), kept([5, 9]), kept([5, 9, 99])] == [[0], [1], [2]]
+    assert kept([5, 9, 99], keep=[0]) == kept([5, 9, 99], "Where is my parcel?") == [0, 2]
 
 
 def test_a_real_change_is_shown_where_it_is(night):
@@ -177,26 +202,21 @@ def test_forget_survives_a_kill(job, night, tmp_path):
         assert len(snapshot(state / "store")) == len(snapshot(tmp_path / "live/store"))
 
 
-TEXTS = ["I want a refund.", "I want a refund", "I would like a refund.", "Are you hiring?", "Hi"]
-NIGHT = st.tuples(
-    st.sampled_from("xyz"), st.dictionaries(st.integers(0, 3), st.sampled_from(TEXTS))
-)
+TEXTS = ["I want a refund.", "I want a refund", "I would like a refund.", "Are you hiring?"] * 2
+NIGHT = st.tuples(st.sampled_from("xyz"), st.sets(st.integers(0, len(TEXTS) - 1), max_size=4))
 
 
-@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(NIGHT, min_size=2, max_size=4))
-def test_the_store_is_always_its_nights_latest_rows(tmp_path_factory, nights):
+@settings(max_examples=25)
+@given(st.lists(NIGHT, min_size=2, max_size=5))
+def test_the_nights_together_keep_each_text_once(tmp_path_factory, nights):
     store, latest = tmp_path_factory.mktemp("nights") / "store", {}
     options = {"id": "id", "store": store, "no_classifier": True}
-    for name, texts in nights:
-        latest[name] = pd.DataFrame(
-            [(f"{name}{n}", t) for n, t in texts.items()], columns=["id", "text"]
-        )
+    for name, ids in nights:
+        latest[name] = pd.DataFrame([(str(n), TEXTS[n]) for n in ids], columns=["id", "text"])
         paraspark.mine(latest[name], night=name, **options)
     mined = [paraspark.mine(rows, night=name, **options) for name, rows in latest.items()]
-    kept = {own for each in mined for own in each.kept["id"]}
-    assert {own for each in mined for own in each.removed["duplicate_of"]} <= kept
-    every = pd.concat(latest.values())
-    assert every[every["id"].isin(kept)]["text"].is_unique
-    if len(every):
-        assert sorted(stored(store)["id"]) == sorted(every["id"])
+    kept = pd.concat([each.kept for each in mined])
+    assert kept["text"].is_unique
+    assert {own for each in mined for own in each.removed["duplicate_of"]} <= set(kept["id"])
+    if every := set(pd.concat(latest.values())["id"]):
+        assert sorted(stored(store)["id"]) == sorted(every)

@@ -257,9 +257,10 @@ def test_a_store_keeps_its_columns(tmp_path, caplog):
         {"id": [1, 2, 3], "subject": ["Login", "Login", "Card"], "body": [ASK, AGAIN, ASK]}
     )
     paraspark.mine(rows[:1], id="id", store=tmp_path)
-    assert mined(rows.assign(title=list("abc")).iloc[:, ::-1], store=tmp_path) == {"2": "1"}
-    assert "made without title" in caplog.text
-    assert mined(rows.set_axis(["id", "asunto", "cuerpo"], axis=1), store=tmp_path) == {"2": "1"}
+    gone = {"1": "1", "2": "1"}  # The first is sent again.
+    assert mined(rows.assign(ticket_summary=list("abc")).iloc[:, ::-1], store=tmp_path) == gone
+    assert "made without ticket_summary" in caplog.text
+    assert mined(rows.set_axis(["id", "asunto", "cuerpo"], axis=1), store=tmp_path) == gone
     for frame, text in ((rows, "body"), (rows.drop(columns="subject"), None)):
         with pytest.raises(UserError, match="compares subject, body"):
             paraspark.mine(frame, text=text, store=tmp_path)

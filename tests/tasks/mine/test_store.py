@@ -37,10 +37,10 @@ def night(folder, name, rows):
 def content(store):
     """What a store holds, apart from the names of its files."""
     (manifest,) = (json.loads(path.read_text()) for path in store.glob("store-*.json"))
-    del manifest["outputs"]
+    del manifest["outputs"], manifest["repeats"]
     names = [segment.pop("name") for segment in manifest["segments"]]
     assert sorted(names) == [f"segments/{p.name}" for p in sorted(store.glob("segments/*"))]
-    assert {path.name[:5] for path in store.iterdir()} == {"store", "segme"}
+    assert {path.name[:5] for path in store.iterdir()} <= {"store", "segme", "repea"}
     parts = "rows", "representatives", "pairs"
     return manifest, [table(store / name, part).to_csv() for name in names for part in parts]
 
