@@ -29,6 +29,7 @@ BatchFunction = Callable[[pd.DataFrame], pd.DataFrame]
 # From a folder of the driver's to its place on the machine that asks.
 Find = Callable[[Path], Path]
 
+BATCH_ROWS = 2_000  # What a function makes of so many vectors stays small.
 ROWS_PER_FILE = 200_000
 ARROW_TYPES = {
     "string": pa.string(),

@@ -22,6 +22,7 @@ from paraspark.core.progress import Progress
 from paraspark.core.storage import Storage
 from paraspark.engine.base import (
     ARROW_TYPES,
+    BATCH_ROWS,
     ROWS_PER_FILE,
     BatchFunction,
     Engine,
@@ -38,7 +39,6 @@ from paraspark.engine.search.centres import Integers
 from paraspark.engine.search.plan import Plan
 from paraspark.engine.search.shard import FOUND, NeighbourLimits, search
 
-BATCH_ROWS = 2_000
 BLOCK_TEXTS = 100
 # What the command takes on before it hands over to Spark. docs/speed.md has the memory it needs.
 MOST_ROWS, MOST_BYTES = 200_000, 200_000_000

@@ -25,6 +25,7 @@ from paraspark.core.errors import UserError
 from paraspark.core.progress import Progress, note
 from paraspark.core.storage import is_remote, literal, shown
 from paraspark.engine.base import (
+    BATCH_ROWS,
     ROWS_PER_FILE,
     BatchFunction,
     Engine,
@@ -133,8 +134,9 @@ class SparkEngine(Engine):
 
     def map(self, rows: Rows, function: BatchFunction, schema: Schema) -> Rows:
         def each(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for batch in filter(len, batches):
-                yield from as_arrow(function(as_pandas(batch)), schema).to_batches()
+            parts = (b.slice(n, BATCH_ROWS) for b in batches for n in range(0, len(b), BATCH_ROWS))
+            for part in parts:
+                yield from as_arrow(function(as_pandas(part)), schema).to_batches()
 
         return rows.mapInArrow(each, from_arrow_schema(arrow_schema(schema)))
 
