@@ -41,6 +41,14 @@ def passages(spark, _):
     return [mined.groups.toPandas(), mined.pairs.toPandas()]
 
 
+def questions(spark, _):
+    sides = (spark.createDataFrame([(pair[n],) for pair in PAIRS], "text string") for n in (0, 1))
+    first, second = sides
+    matched, leaked = paraspark.match(second, against=first), paraspark.leaks(second, against=first)
+    ranked = paraspark.topics(first.union(second))
+    return [frame.toPandas() for frame in (matched, leaked.leaks, ranked.rows)]
+
+
 def pipeline(spark, folder):
     from pyspark.ml import PipelineModel
 
@@ -94,7 +102,7 @@ def search(spark, _):
 
 CALLS = score, embed, mine, train, sql, search
 # Only the matrix has the time for these.
-MORE_CALLS = passages, pipeline
+MORE_CALLS = passages, pipeline, questions
 
 
 def sent(call, folder):

@@ -99,9 +99,8 @@ def nightly(
     found = _keep(engine, store, keep) if keep else pd.DataFrame(columns=["id", "number"])
     with engine.progress.stage("group"):
         findings = replace(_findings(engine, ids, corpus, store, label), restored=restored)
-        return _without_repeats(engine, findings, again[~again.isin(found["number"])]), set(
-            found["id"]
-        )
+        again = again[~again.isin(found["number"])]
+        return _without_repeats(engine, findings, again), set(found["id"])
 
 
 def _keep(engine: Engine, store: Store, ids: set[str]) -> pd.DataFrame:

@@ -69,9 +69,9 @@ def look_up(
         if night.name and run in manifest.nights.values():  # It has another name.
             return 0
         theirs = np.union1d(own_rows(run), store.repeats(run))
-        tonights = (
-            len(usable) if run >= manifest.repeats_from or len(seen) < len(usable) else len(theirs)
-        )
+        # An older night's repeats were not recorded, so any stored row may be one of them.
+        may_be_its = run < manifest.repeats_from and len(seen) == len(usable)
+        tonights = len(theirs) if may_be_its else len(usable)
         return seen["number"].isin(theirs).sum() / max(of(len(theirs), tonights), 1)
 
     # One folder may also take each new night in turn.
@@ -86,6 +86,11 @@ def look_up(
         return Known(int(seen["run"].max()), seen, nothing, nothing)
 
     dropped = own[~own.isin(seen["number"])]
+    if len(dropped) and not night.name:
+        engine.progress.warn(
+            f"This input replaces the night that had this --output, and {len(dropped):,} of that "
+            "night's rows leave the store. To tell nights apart, name each with --night."
+        )
     # The output that kept a row is about to go, so tonight's must keep it.
     anew = ~seen["is_same"] | ((seen["run"] == overwritten) & (run != overwritten))
     ranks = seen["row"].map(usable.set_index("row")["rank"]).set_axis(seen["number"])
