@@ -98,12 +98,12 @@ def uncommitted(storage: Storage, files: Sequence[Entry]) -> set[Entry]:
     files, and their rows are written again."""
     strays: set[Entry] = set()
     for folder in _folders_of(file.path for file in files):
+        if not _matches(storage, f"{literal(folder)}/{STREAM_LOG}"):
+            continue
         log = _matches(storage, f"{literal(folder)}/{STREAM_LOG}/[0-9]*")
         batches = sorted(
             (int(m[1]), bool(m[2]), e.path) for e in log if (m := BATCH.fullmatch(e.name))
         )
-        if not (log or _matches(storage, f"{literal(folder)}/{STREAM_LOG}")):
-            continue
         start = max((n for n, (_, is_whole, _) in enumerate(batches) if is_whole), default=0)
         # The folder may have moved since. Each file's name is unique.
         names = set()

@@ -44,6 +44,7 @@ from paraspark.model.fields import (
 )
 from paraspark.model.scorer import Scorer
 from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG
+from paraspark.tasks.job import Run
 from paraspark.tasks.options import (
     AgainstOptions,
     CorpusOptions,
@@ -235,6 +236,19 @@ def others_in(table: Table, asked: TwoCorporaOptions, *, answers: bool) -> Corpu
         marks = replace(marks, label=id_name)
     ids = table.column(id_name, option="--against-id") if id_name else "row"
     return replace(CorpusTable.of(table, columns, ids, marks), flat=prose if answers else asked_in)
+
+
+def read_both(
+    run: Run, asked: TwoCorporaOptions, *, answers: bool, most: int = MAX_ROWS
+) -> tuple[CorpusTable, CorpusTable]:
+    """A job's `questions_in` and `others_in`."""
+    assert run.second_input
+    given = questions_in(read_table(run.input, asked.columns, asked.marks), asked, most)
+    table = read_other(run.second_input, asked.columns, asked.other, asked.marks)
+    other = others_in(table, asked, answers=answers)
+    run.input.record_texts(*given.names)
+    run.second_input.record_texts(*other.names)
+    return given, other
 
 
 @dataclass(frozen=True)

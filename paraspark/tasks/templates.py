@@ -22,9 +22,7 @@ def templates_in(engine: Engine, texts: Rows, known: Collection[int] = ()) -> tu
     that were `known`."""
 
     def counted(batch: pd.DataFrame) -> pd.DataFrame:
-        split = (own for own in map(units, batch["text"]) if len(own) > 1)
-        found = pd.Series([unit for own in split for unit in set(map(_hash, own))], dtype="int64")
-        return found.value_counts().reset_index().set_axis(list(COUNTED), axis=1)
+        return pd.DataFrame(_counts(batch["text"]).items(), columns=list(COUNTED))
 
     counts = engine.group(engine.map(texts, counted, COUNTED), "unit", count="sum")
     many = engine.collect(engine.map(counts, lambda b: b[b["count"] >= LEAST_TEXTS], COUNTED))
@@ -34,12 +32,17 @@ def templates_in(engine: Engine, texts: Rows, known: Collection[int] = ()) -> tu
 
 def common_units(texts: Iterable[str], least: float) -> frozenset[int]:
     """The same for a few texts that this process holds: the units that at `least` so many have."""
+    enough = max(least, LEAST_TEXTS)
+    return frozenset(unit for unit, count in _counts(texts).items() if count >= enough)
+
+
+def _counts(texts: Iterable[str]) -> Counter[int]:
+    """How many have each unit, among the texts that have several."""
     split = (own for own in map(units, texts) if len(own) > 1)
-    counts = Counter(unit for own in split for unit in set(map(_hash, own)))
-    return frozenset(unit for unit, count in counts.items() if count >= max(least, LEAST_TEXTS))
+    return Counter(unit for own in split for unit in set(map(_hash, own)))
 
 
-def without_units(text: str, templates: Set[int], least: int = 1) -> str:
+def without_units(text: str, templates: Set[int], least: int) -> str:
     """Without its legal footer, and without these units if it has at `least` so many, and more."""
     text = without_footer(text)
     if not templates:

@@ -80,13 +80,15 @@ class Searcher:
     scorer: Scorer
     seed: int
 
-    def candidates(self, units: Rows, sources: Rows, characters: int) -> tuple[pd.DataFrame, ...]:
+    def candidates(
+        self, units: Rows, sources: Rows, count: int, characters: int
+    ) -> tuple[pd.DataFrame, ...]:
         """The nearest `member` units of each `query` unit, and the `source` rows that share most
-        words with each `item`. `sources` has `source`, `scope` and `text`."""
+        words with each `item`. The `count` `sources` have `source`, `scope` and `text`."""
         read = self.engine.assign(units, lambda b: b[b["id"] % 2**PLACE_BITS != VERBATIM])
         queries, index = self._points(read), self._index(units)
         near, worded = [], []
-        for part in self._parts(sources, characters):
+        for part in self._parts(sources, count, characters):
             members = self._points(self._units(part))
             with self.engine.progress.stage("search"):
                 search = Search(self.engine, queries, members, NEAREST, self.seed)
@@ -100,8 +102,8 @@ class Searcher:
             worded = [_most_shared(pd.concat(worded))]
         return near[0].reset_index(drop=True), worded[0]
 
-    def _parts(self, sources: Rows, characters: int) -> Iterator[Rows]:
-        engine, count = self.engine, self.engine.count(sources)
+    def _parts(self, sources: Rows, count: int, characters: int) -> Iterator[Rows]:
+        engine = self.engine
         parts = math.ceil(characters / PART_CHARACTERS / engine.cores)
         if parts > 1:  # In order, so that each part is read from its own files.
             numbered = engine.assign(

@@ -17,10 +17,7 @@ from paraspark.tasks.corpus import (
     NO_LABEL,
     Corpus,
     CorpusTable,
-    others_in,
-    questions_in,
-    read_other,
-    read_table,
+    read_both,
 )
 from paraspark.tasks.job import Facts, Outcome, Run, count_rows
 from paraspark.tasks.leaks.candidates import SHORT_TEXT, Searcher, item_units
@@ -34,14 +31,7 @@ COLUMNS = ("is_leak", "leak_kind", "source_id", "source_text", "probability", "s
 
 
 def main(job: LeaksJob, run: Run) -> Outcome:
-    assert run.second_input
-    engine = run.engine
-    given = questions_in(read_table(run.input, job.columns, job.marks), job, MOST_TEST_ROWS)
-    other = others_in(
-        read_other(run.second_input, job.columns, job.other, job.marks), job, answers=True
-    )
-    run.input.record_texts(*given.names)
-    run.second_input.record_texts(*other.names)
+    engine, (given, other) = run.engine, read_both(run, job, answers=True, most=MOST_TEST_ROWS)
     found = find_leaks(given, other, job, job.work.seed, job.target.max_unscored)
     with engine.progress.stage("write"):
         run.writer.write_results("leaks", found.rows, given.table, COLUMNS)
@@ -83,17 +73,14 @@ def find_leaks(
         threshold = DUPLICATE_SIMILARITY if scorer.threshold is None else THRESHOLD
     with engine.progress.stage("split into sentences"):
         corpus = Corpus.of(engine, given.numbered(longest=None), scorer)
-        statuses = corpus.rows["status"]
-        facts: Facts = {
-            "rows": count_rows(given.table, statuses.value_counts().to_dict(), max_unscored)
-        }
+        facts: Facts = {"rows": count_rows(given.table, corpus.statuses, max_unscored)}
         sources, count, characters = _sources(other, scorer)
         statuses_there = {OK: count, EMPTY: other.table.count - count}
         facts["against"] = count_rows(
             other.table, statuses_there, max_unscored, "rows of --against"
         )
         units = item_units(engine, corpus, seed)
-    near, worded = Searcher(engine, scorer, seed).candidates(units, sources, characters)
+    near, worded = Searcher(engine, scorer, seed).candidates(units, sources, count, characters)
     best, passages = Evidence(engine, scorer, units, sources, threshold).best(near, worded)
 
     placed = corpus.placed[["row", "node", "label"]].merge(best, left_on="node", right_on="item")
@@ -115,7 +102,7 @@ def find_leaks(
         source_text="string",
     )
     leaks = engine.keep(engine.select(leaks, "row", "theirs", *COLUMNS[1:-1]))
-    every = corpus.rows.assign(status=statuses, is_leak=corpus.rows["row"].isin(placed["row"]))
+    every = corpus.rows.assign(is_leak=corpus.rows["row"].isin(placed["row"]))
     every = engine.upload(every, ROW | {"is_leak": "boolean", "status": "string"})
     rows = engine.join(every, engine.select(leaks, "row", *COLUMNS[1:-1]), "row", "left")
 

@@ -19,10 +19,7 @@ from paraspark.tasks.corpus import (
     Corpus,
     CorpusTable,
     check_size,
-    others_in,
-    questions_in,
-    read_other,
-    read_table,
+    read_both,
 )
 from paraspark.tasks.job import Facts, Outcome, Run, count_rows, why_unscored
 from paraspark.tasks.match.candidates import candidates, with_probability
@@ -44,14 +41,7 @@ COLUMNS = (
 
 
 def main(job: MatchJob, run: Run) -> Outcome:
-    assert run.second_input
-    engine = run.engine
-    given = questions_in(read_table(run.input, job.columns, job.marks), job)
-    entries = others_in(
-        read_other(run.second_input, job.columns, job.other, job.marks), job, answers=False
-    )
-    run.input.record_texts(*given.names)
-    run.second_input.record_texts(*entries.names)
+    engine, (given, entries) = run.engine, read_both(run, job, answers=False)
     found = find_matches(given, entries, job, job.work.seed, max_unscored=job.target.max_unscored)
     with engine.progress.stage("write"):
         titles = entry_titles(entries.table, entries.ids)

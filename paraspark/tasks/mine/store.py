@@ -188,7 +188,7 @@ class Store:
                 reason = reason_of(error)
                 raise UserError(f"--store {shown(self.path)} can't be written: {reason}") from None
             stack.callback(leave)
-            self.manifest = self._opened = self._committed()
+            self.manifest = self._opened = _committed(self._storage, self.path)
             self._require_files()
             self.tidy()
             stack.callback(self._try_to_tidy)
@@ -274,14 +274,6 @@ class Store:
         """Not one that a stalled run, which has lost its lease, could still be writing to."""
         return f"{self._opened.generation + 1:09}-{uuid.uuid4().hex[:8]}"
 
-    def _manifests(self) -> list[str]:
-        return [e.path for e in self._storage.children(self.path) if MANIFEST.fullmatch(e.name)]
-
-    def _committed(self) -> Manifest:
-        if not (paths := self._manifests()):
-            return Manifest()
-        return Manifest.from_json(self._storage.read_text(paths[-1]), shown(paths[-1]))
-
     def _parts(self) -> dict[str, int]:
         """The segments and other files that are there, and the generation of each."""
         return {
@@ -298,10 +290,10 @@ class Store:
     def tidy(self) -> None:
         """Removes what the newest manifest does not name."""
         self._lease.confirm()
-        storage, kept = self._storage, self._committed().files
+        storage, kept = self._storage, _committed(self._storage, self.path).files
         stale = [e.path for e in storage.children(self._private) if e.name.startswith("draft-")]
         stale += [f"{self.path}/{name}" for name in self._parts() if name not in kept]
-        for path in (*self._manifests()[:-1], *stale):
+        for path in (*_manifests(self._storage, self.path)[:-1], *stale):
             storage.delete(path)
         for folder in FOLDERS:
             storage.delete_if_empty(f"{self.path}/{folder}")
@@ -319,11 +311,21 @@ class Store:
     def _refuse_foreign_files(self) -> None:
         names = [entry.name for entry in self._storage.children(self.path)]
         foreign = [name for name in names if name not in FOLDERS and not name.startswith(".")]
-        if foreign and not self._manifests():
+        if foreign and not _manifests(self._storage, self.path):
             raise UserError(
                 f"--store {shown(self.path)} is not a store: it holds {listed(foreign, 3)}. "
                 "Name a store, or a new folder to start one."
             )
+
+
+def _manifests(storage: Storage, store: str) -> list[str]:
+    return [entry.path for entry in storage.children(store) if MANIFEST.fullmatch(entry.name)]
+
+
+def _committed(storage: Storage, store: str) -> Manifest:
+    if not (paths := _manifests(storage, store)):
+        return Manifest()
+    return Manifest.from_json(storage.read_text(paths[-1]), shown(paths[-1]))
 
 
 def scratch_in(storage: Storage, store: str) -> str:
@@ -335,9 +337,6 @@ def holds(storage: Storage, path: str | None, record: Mapping[str, Any]) -> bool
     """Whether a store, if one is named, still has what the run with this `run.json` left."""
     if not (path and (counts := record.get("store"))):
         return True
-    files = [e.path for e in storage.children(storage.qualify(path)) if MANIFEST.fullmatch(e.name)]
-    now = (
-        Manifest.from_json(storage.read_text(files[-1]), shown(files[-1])) if files else Manifest()
-    )
+    now = _committed(storage, storage.qualify(path))
     since = now.outdated.get(str(record.get("night", counts["generation"])), 0)
     return since <= counts["generation"] <= now.generation
