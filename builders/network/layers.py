@@ -154,10 +154,9 @@ class Network(nn.Module):
         self.pool, self.head = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, OUTPUTS)
         self.pool.load_state_dict({p: weights[f"pooler.dense.{p}"] for p in ("weight", "bias")})
 
-    def forward(self, ids: Tensor) -> Tensor:
-        """The logits for token sequences of one length."""
+    def forward(self, ids: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """The logits, and each layer's states, for token sequences of one length."""
         words = self._weights["deberta.embeddings.word_embeddings.weight"][ids].float()
         states = _normalised(words, self._weights, "deberta.embeddings.LayerNorm")
-        for layer in self.layers:
-            states = layer(states)
-        return self.head(functional.gelu(self.pool(states[:, 0])))
+        every = [states := layer(states) for layer in self.layers]
+        return self.head(functional.gelu(self.pool(states[:, 0]))), every

@@ -1,15 +1,13 @@
 """Trains builtin-3's network further: python -m builders.network.train WORK [--pairs N]
 
 It starts from the changes that the package ships, and writes WORK/network.npz for builtin3.py.
-A call that is cut short goes on from WORK. The pairs are read anew by each call.
+A call that is cut short goes on from WORK.
 """
 
 import argparse
 import math
-import threading
-import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +19,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks import held_out
+from builders.network.descent import Batch, Descent
 from builders.network.layers import Network
 from builders.network.noise import with_noise
 from builders.network.pairs import SHARES, TARGETS, labelled_pairs
@@ -32,14 +31,12 @@ from paraspark.model.text.spelling import canonical
 
 SHIPPED = BUILT_IN["builtin-3"] / WEIGHTS
 LOSS_WEIGHTS = torch.tensor([1, 0.6, 0.25, 0.25, 0.25])  # Of `TARGETS`.
-RATE, WARM_UP, ROUND, BATCH_TOKENS, THREADS = 4e-4, 1_500, 15_000, 900, 2
+RATE, ROUND, BATCH_TOKENS = 4e-4, 15_000, 900
 # A long pair costs more, so it is drawn less. In characters, of both texts.
 USUAL_LENGTH, LONGEST_PAIR_TOKENS = 80, 110
 # A pair whose outputs are off by less than `CLEAR_ERROR` is in the loss only by chance, and then
 # counts for more. The gradient stays unbiased, and the backward pass takes half the time.
 CLEAR_ERROR, LEAST_CHANCE = 0.3, 0.08
-
-Batch = tuple[Tensor, Tensor]
 
 
 def drawing_odds(pairs: pd.DataFrame) -> pd.Series:
@@ -70,62 +67,37 @@ def batches(pairs: pd.DataFrame, tokenizer: Tokenizer, seed: int) -> Iterator[Ba
             yield torch.tensor(list(ids[parts[number]])), targets[parts[number]]
 
 
-class Training:
-    """Each thread works out a batch's gradient by itself, so one that waits holds up no other."""
+def training_pairs(work: Path) -> pd.DataFrame:
+    """Without any text that a figure is reported on. WORK keeps them for the next call."""
+    if not (file := work / "pairs.parquet").exists():
+        pairs, reported = labelled_pairs(), held_out.texts()
+        work.mkdir(parents=True, exist_ok=True)
+        pairs[~pairs[["text1", "text2"]].isin(reported).any(axis=1)].to_parquet(work / "draft")
+        (work / "draft").replace(file)
+    return pd.read_parquet(file)
 
-    def __init__(self, network: Network, work: Path, total: int) -> None:
-        self._network, self._work, self._total = network, work, total
-        self._parameters = dict(network.named_parameters())
-        # Autograd does not see changes to these aliases, which one thread makes under another.
-        self._aliases = {name: one.data for name, one in self._parameters.items()}
-        self._optimiser = torch.optim.AdamW(self._aliases.values(), betas=(0.9, 0.99), fused=True)
-        self._lock = threading.Lock()
-        self._losses: list[float] = []
-        self.seen = 0
-        if (work / "state.pt").exists():
-            weights, moments, self.seen = torch.load(work / "state.pt")
-            self._optimiser.load_state_dict(moments)
-        else:
-            weights = {name: torch.tensor(one) for name, one in np.load(SHIPPED).items()}
-        network.load_state_dict(weights)
 
-    def run(self, source: Iterator[Batch]) -> None:
-        torch.set_num_threads(1)
-        while self.seen < self._total:
-            with self._lock:
-                ids, targets = next(source)
-            logits, weights = self._network(ids), LOSS_WEIGHTS * ~targets.isnan()
-            targets = targets.nan_to_num()
-            losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
-            losses = (losses * weights).sum(1)
-            errors = ((logits.detach().sigmoid() - targets).abs() * weights).sum(1)
-            chances = (errors / CLEAR_ERROR).clamp(LEAST_CHANCE, 1)
-            chances[errors.argmax()] = 1
-            loss = (losses * torch.bernoulli(chances) / chances).sum() / 40
-            gradients = torch.autograd.grad(loss, list(self._parameters.values()))
-            with self._lock:
-                self._step(gradients, losses.tolist())
+def shipped_network(pairs: pd.DataFrame) -> tuple[Network, Tokenizer]:
+    torch.backends.quantized.engine = "onednn"
+    folder = download(DEFAULT_JUDGE, DEFAULT_REVISION, role="judge")
+    stored = load_file(folder / "model.safetensors")
+    network = Network({n: w if "word_embeddings" in n else w.float() for n, w in stored.items()})
+    network.load_state_dict({name: torch.tensor(one) for name, one in np.load(SHIPPED).items()})
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    with torch.no_grad():  # The first pass measures the channels, so it gets a full batch.
+        network(next(ids for ids, _ in batches(pairs, tokenizer, 0) if len(ids) > 30))
+    return network, tokenizer
 
-    def _step(self, gradients: tuple[Tensor, ...], losses: list[float]) -> None:
-        self.seen += len(losses)
-        self._losses += losses
-        for alias, gradient in zip(self._aliases.values(), gradients, strict=True):
-            alias.grad = gradient.contiguous()
-        torch.nn.utils.clip_grad_norm_(self._aliases.values(), 1.0)
-        share = min(self.seen / WARM_UP, 1, (1 - self.seen / self._total) / 0.6)
-        self._optimiser.param_groups[0]["lr"] = RATE * max(share, 0)
-        self._optimiser.step()
-        if len(self._losses) >= 2_000 or self.seen >= self._total:
-            print(f"{time.strftime('%X')} {self.seen:,} pairs: {np.mean(self._losses):.3f}")
-            self._losses.clear()
-            self._save()
 
-    def _save(self) -> None:
-        state = self._network.state_dict()
-        torch.save((state, self._optimiser.state_dict(), self.seen), self._work / "draft.pt")
-        (self._work / "draft.pt").replace(self._work / "state.pt")
-        np.savez(self._work / "draft.npz", **{n: one.half().numpy() for n, one in state.items()})
-        (self._work / "draft.npz").replace(self._work / "network.npz")
+def _loss(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
+    (logits, _), weights = network(batch[0]), LOSS_WEIGHTS * ~batch[1].isnan()
+    targets = batch[1].nan_to_num()
+    losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+    losses = (losses * weights).sum(1)
+    errors = ((logits.detach().sigmoid() - targets).abs() * weights).sum(1)
+    chances = (errors / CLEAR_ERROR).clamp(LEAST_CHANCE, 1)
+    chances[errors.argmax()] = 1
+    return (losses * torch.bernoulli(chances) / chances).sum() / 40, losses[:, None]
 
 
 def main() -> None:
@@ -133,21 +105,12 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--pairs", type=int, default=150_000)
     options = parser.parse_args()
-    options.work.mkdir(parents=True, exist_ok=True)
-    torch.set_num_threads(1)
-    torch.backends.quantized.engine = "onednn"
-    pairs, reported = labelled_pairs(), held_out.texts()
-    pairs = pairs[~pairs[["text1", "text2"]].isin(reported).any(axis=1)]
-    folder = download(DEFAULT_JUDGE, DEFAULT_REVISION, role="judge")
-    stored = load_file(folder / "model.safetensors")
-    network = Network({n: w if "word_embeddings" in n else w.float() for n, w in stored.items()})
-    training = Training(network, options.work, options.pairs)
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    source = batches(pairs, tokenizer, training.seen)
-    with torch.no_grad():  # The first pass measures the channels, so it gets a full batch.
-        network(next(ids for ids, _ in source if len(ids) > 30))
-    with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(training.run, [source] * THREADS))
+    network, tokenizer = shipped_network(pairs := training_pairs(options.work))
+    weights = dict(network.named_parameters())
+    descent = Descent(weights, options.work / "state.pt", options.pairs, RATE)
+    descent.run(batches(pairs, tokenizer, descent.seen), partial(_loss, network))
+    changes = {name: own.half().numpy() for name, own in network.state_dict().items()}
+    np.savez(options.work / "network.npz", **changes)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ CHANGED = {
     "widen": ["intermediate.dense"],
     "narrow": ["output.dense"],
 }
+ATTEND, WIDEN, NARROW = (CHANGED[name][0] for name in ("attend", "widen", "narrow"))
 REPLACED = {"pool": "pooler.dense", "head": "classifier"}
 
 
@@ -50,6 +51,45 @@ class Checkpoint:
                 case [layer, part]:
                     weights[f"{REPLACED[layer]}.{part}"] = values.astype(np.float32)
         return replace(self, weights=weights)
+
+    def narrowed(self, kept: Mapping[str, NDArray[np.integer]]) -> "Checkpoint":
+        """With only these inputs of each layer's `ATTEND` and `NARROW`, and only the outputs of
+        the layers before them that feed those."""
+
+        def cut(whole: Mapping[str, Array]) -> dict[str, Array]:
+            weights = dict(whole)
+            for layer in self.layers:
+                for name, feeding in ((ATTEND, CHANGED["qkv"]), (NARROW, [WIDEN])):
+                    own = kept[f"{layer}.{name}"]
+                    weights[f"{layer}.{name}.weight"] = whole[f"{layer}.{name}.weight"][:, own]
+                    for key in (f"{layer}.{n}.{p}" for n in feeding for p in ("weight", "bias")):
+                        weights[key] = whole[key][own]
+            return weights
+
+        return replace(self, weights=cut(self.weights), original=cut(self.original))
+
+    def shrunk(self, stored: Mapping[str, NDArray[Any]]) -> "Checkpoint":
+        """`stored` has `NAME/kept` for `narrowed`. For a matrix of what is left, it has a
+        `NAME/change` to add, which counts in a `NAME/step` for each row. Any other weights that
+        it has replace these."""
+        kept = {key.removesuffix("/kept"): stored[key] for key in stored if key.endswith("/kept")}
+        narrow = self.narrowed(kept)
+        weights = {name: stored.get(name, values) for name, values in narrow.weights.items()}
+        for name in (name for name in weights if f"{name}/change" in stored):
+            weights[name] = weights[name] + stored[f"{name}/change"] * stored[f"{name}/step"]
+        return replace(narrow, weights=weights)
+
+    @property
+    def layers(self) -> list[str]:
+        return [f"deberta.encoder.layer.{n}" for n in range(self.config["num_hidden_layers"])]
+
+    @property
+    def head_width(self) -> int:
+        return self.config["hidden_size"] // self.config["num_attention_heads"]
+
+    def inputs(self, name: str) -> int:
+        """How many a linear layer has. With none, all that is left of its block is its bias."""
+        return self.weights[f"{name}.weight"].shape[1]
 
     @cached_property
     def row_of_distance(self) -> NDArray[np.int64]:
@@ -79,8 +119,7 @@ class Checkpoint:
 
         states = self.weights[WORDS][list(ids)].astype(np.float32)
         states = self._normalised(states, "deberta.embeddings.LayerNorm")
-        for number in range(self.config["num_hidden_layers"]):
-            name = f"deberta.encoder.layer.{number}"
+        for name in self.layers:
             parts = [f"{name}.{part}" for part in CHANGED["qkv"]]
             context = self._attention(parts, *(self._by_head(linear(states, p)) for p in parts))
             states = states + linear(context, f"{name}.attention.output.dense")
@@ -101,11 +140,11 @@ class Checkpoint:
         scores = query @ _flipped(key) + np.take_along_axis(to_position, places, 2)
         scores += _flipped(np.take_along_axis(to_content, _flipped(places), 2))
         context = softmax(scores / math.sqrt(SCORE_TERMS * query.shape[2]), axis=2) @ value
-        return context.transpose(1, 0, 2).reshape(len(order), -1)
+        return context.transpose(1, 0, 2).reshape(len(order), len(context) * self.head_width)
 
     def _by_head(self, values: Array) -> Array:
-        heads = self.config["num_attention_heads"]
-        return values.reshape(len(values), heads, -1).transpose(1, 0, 2)
+        heads = values.shape[1] // self.head_width
+        return values.reshape(len(values), heads, self.head_width).transpose(1, 0, 2)
 
     def _normalised(self, values: Array, name: str) -> Array:
         spread = np.sqrt(values.var(axis=1, keepdims=True) + self.config["layer_norm_eps"])
