@@ -1,4 +1,4 @@
-"""Makes builtin-3 of a trained network: python -m builders.builtin3 NETWORK.npz FOLDER
+"""Makes builtin-3 of a trained network: python -m builders.builtin3 LARGE.npz SMALL.npz FOLDER
 
 It fits the blends and their thresholds on pairs that no accuracy is reported on: those of
 `tuning/`, some of people's, and the intents of CLINC150 that are kept out. Of these, the network
@@ -22,7 +22,7 @@ from builders.stores import encoded
 from paraspark import __version__
 from paraspark.model.encoder.files import prepare_encoder
 from paraspark.model.encoder.runtime import load_tokenizer
-from paraspark.model.folder import WEIGHTS, write_description
+from paraspark.model.folder import SMALL, WEIGHTS, write_description
 from paraspark.model.format4.blends import Blend, blended
 from paraspark.model.format4.rules import objections
 from paraspark.model.format4.scorer import NetworkScorer
@@ -33,6 +33,8 @@ from paraspark.model.packing import unpack
 
 TUNING = Path(__file__).parent / "tuning"
 TRAINING = {"pairs": 221_000, "positive_share": 0.5, "seed": 0}
+# The small network's probabilities at which the large one is asked. builders.doubt shows the cost.
+DOUBT = {"same": [0.2, 0.8], "delete": [0.45, 0.9]}
 DELETED = 0.25  # Of the rows, for mine to be of use.
 MINING_CUTS = np.arange(500, 1000) / 1000
 
@@ -80,7 +82,7 @@ def request_pairs(count: int = 500) -> pd.DataFrame:
 def evidence_of(pairs: pd.DataFrame, scorer: NetworkScorer) -> pd.DataFrame:
     """The pairs with the network's outputs, the cosine, and whether a rule says no."""
     known = described(pairs := pairs.reset_index(drop=True), scorer)
-    evidence, tokenizer = scorer.evidence(known), load_tokenizer(scorer.converted)
+    evidence, tokenizer = scorer.evidence(known)[0], load_tokenizer(scorer.converted)
     texts = zip(known["text1"], known["text2"], strict=True)
     return pairs.assign(
         **evidence,
@@ -129,7 +131,7 @@ def deleting_cut(blends: list[Blend], sample: MinedSample, queries: pd.DataFrame
     return cut
 
 
-def unfitted_scorer(changes: Path) -> NetworkScorer:
+def unfitted_scorer(*changes: Path) -> NetworkScorer:
     encoder = prepare_encoder(DEFAULT_ENCODER)
     return NetworkScorer(
         encoder=encoder,
@@ -141,8 +143,9 @@ def unfitted_scorer(changes: Path) -> NetworkScorer:
     )
 
 
-def build(changes: Path, folder: Path) -> None:
-    scorer = unfitted_scorer(changes)
+def build(large: Path, small: Path, folder: Path) -> None:
+    """The small network learnt to give the large one's outputs, so they share their blends."""
+    scorer = unfitted_scorer(large)
     assert scorer.network
     every = evidence_of(same_pairs(), scorer)
     pairs = every[~every["is_ruled_out"] & ~every["is_copy"]]
@@ -166,13 +169,15 @@ def build(changes: Path, folder: Path) -> None:
             "same": 0.5,
             "delete": deleting_cut([blends["delete"], blends["same"]], sample, queries),
         },
+        "doubt": DOUBT,
         "training": TRAINING,
     }
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(changes, folder / WEIGHTS)
+    shutil.copyfile(large, folder / WEIGHTS)
+    shutil.copyfile(small, folder / SMALL)
     write_description(description, folder)
     print(blends, description["thresholds"])
 
 
 if __name__ == "__main__":
-    build(Path(sys.argv[1]), Path(sys.argv[2]))
+    build(*map(Path, sys.argv[1:]))

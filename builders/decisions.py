@@ -12,11 +12,11 @@ def described(pairs: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     texts = pairs[["text1", "text2"]].map(scorer.rewrite or str).reset_index(drop=True)
     texts = with_vectors(texts.map(scorer.reading.encoded or str)).assign(**texts)
     texts["similarity"] = cosines(unpack(texts["vector1"]), unpack(texts["vector2"]))
-    if not scorer.network:
-        return texts
-    inputs = scorer.decide(texts, ["network_input"])["network_input"]
-    answers = iter(verdicts(list(inputs.dropna()), scorer.network))
-    return texts.assign(verdict=[own and next(answers) for own in inputs])
+    for column, network in scorer.networks.items():
+        inputs = scorer.decide(texts, ["network_input"])["network_input"]
+        answers = iter(verdicts(list(inputs.dropna()), network))
+        texts[column] = [own and next(answers) for own in inputs]
+    return texts
 
 
 def decided(pairs: pd.DataFrame, scorer: Scorer, *columns: str) -> pd.DataFrame:

@@ -14,7 +14,6 @@ from paraspark.core.machine import home, usable_cores
 from paraspark.model.encoder.files import prepare_encoder
 from paraspark.model.encoder.runtime import load_encoder
 from paraspark.model.network.files import NetworkFiles
-from paraspark.model.network.runtime import load_network
 from paraspark.model.options import DEFAULT_ENCODER
 from paraspark.model.packing import pack
 
@@ -42,7 +41,7 @@ def with_vectors(pairs: pd.DataFrame) -> pd.DataFrame:
 
 def verdicts(pairs: Sequence[str], network: NetworkFiles) -> list[bytes]:
     """A network's outputs for each pair of lines."""
-    results = _stored(network.key, pairs, partial(_run_network, network.folder), PAIRS_PER_TASK)
+    results = _stored(network.key, pairs, partial(_run_network, network), PAIRS_PER_TASK)
     return [results[pair] for pair in pairs]
 
 
@@ -51,8 +50,8 @@ def _encode(folder: Path, precision: str, texts: list[str]) -> list[bytes]:
     return [bytes([cut]) + pack(vector) for vector, cut in zip(vectors, truncated, strict=True)]
 
 
-def _run_network(folder: Path, pairs: list[str]) -> list[bytes]:
-    return load_network(folder).verdicts(pairs, threads=1)
+def _run_network(network: NetworkFiles, pairs: list[str]) -> list[bytes]:
+    return network.load().verdicts(pairs, threads=1)
 
 
 def _stored(

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 from paraspark.core.errors import UserError
 
 if TYPE_CHECKING:
+    from paraspark.api.labels import Trained, suggest, train
     from paraspark.api.mining import Mined, mine
-    from paraspark.api.pairs import Comparison, Trained, compare, embed, register, score, train
+    from paraspark.api.pairs import Comparison, compare, embed, register, score
     from paraspark.api.questions import Leaks, Topics, leaks, match, topics
 
 # Both libraries report on their use unless told so before they load. Every process that works for
 # paraspark comes through here first, a Spark worker too.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Comparison",
     "Leaks",
@@ -31,6 +32,7 @@ __all__ = [
     "mine",
     "register",
     "score",
+    "suggest",
     "topics",
     "train",
 ]
@@ -38,7 +40,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Executors and `--help` import this package too, and have no use for the driver's code."""
-    for module in ("pairs", "mining", "questions") if name in __all__ else ():
+    for module in ("pairs", "mining", "questions", "labels") if name in __all__ else ():
         if found := getattr(import_module(f"paraspark.api.{module}"), name, None):
             return found
     if name == "ml":

@@ -16,7 +16,7 @@ from paraspark.io.columns import Header, numbered, pair_columns
 from paraspark.io.frames import SOURCE
 from paraspark.io.options import PairColumns
 from paraspark.io.table import NESTED
-from paraspark.model.options import DEFAULT_MODEL, FAST, FAST_MODEL, ModelOptions, WorkOptions
+from paraspark.model.options import DEFAULT_MODEL, ModelOptions, WorkOptions
 from paraspark.model.scorer import result_columns
 
 FORMAT_VERSION = 1
@@ -46,7 +46,7 @@ class ParaphraseScorer(
     no_classifier = _param("no_classifier", "go by similarity alone", TypeConverters.toBoolean)
     explain = _param("explain", "add the reasons", TypeConverters.toBoolean)
     mask = _param("mask", "treat all numbers as alike", TypeConverters.toBoolean)
-    cache = _param("cache", "keep vectors and verdicts here; not for a stream")
+    cache = _param("cache", "keep costly results here; not for a stream")
     models = _param("models", "a folder that paraspark fetch has filled")
     options = _param("options", "score's other options, by name", TypeConverters.identity)
     format_version = _param("format_version", "of a saved stage", TypeConverters.toInt)
@@ -70,26 +70,14 @@ class ParaphraseScorer(
             else:
                 self._set(**{name: value})
         self._set(options=more)
-        if self._is_fast_by_default():
-            self._setDefault(model=FAST_MODEL)
         self._groups()  # A mistake shows now.
         return self
-
-    def _is_fast_by_default(self) -> bool:
-        is_fast = self.isSet(self.effort) and self.getOrDefault(self.effort) == FAST
-        return (
-            is_fast
-            and not self.isSet(self.model)
-            and self.getOrDefault(self.model) == DEFAULT_MODEL
-        )
 
     def _groups(self) -> list[Any]:
         values = {param.name: value for param, value in self.extractParamMap().items()}
         if values.pop("format_version") > FORMAT_VERSION:
             raise UserError("This stage was saved by a newer paraspark. Upgrade this one.")
-        if self._is_fast_by_default() or (
-            values.get("no_classifier") and not self.isSet(self.model)
-        ):
+        if values.get("no_classifier") and not self.isSet(self.model):
             del values["model"]
         named = {
             name: v for name, v in values["options"].items() if name in signature(score).parameters

@@ -135,11 +135,11 @@ def judge():
 def network(encoder):
     """builtin-3's."""
     from paraspark.core.errors import UserError
-    from paraspark.model.folder import BUILT_IN, WEIGHTS
+    from paraspark.model.folder import BUILT_IN, SMALL, WEIGHTS
     from paraspark.model.network.files import prepare_network
 
     try:
-        return prepare_network(changes=BUILT_IN["builtin-3"] / WEIGHTS)
+        return prepare_network(changes=[BUILT_IN["builtin-3"] / name for name in (WEIGHTS, SMALL)])
     except UserError as error:
         require(False, f"needs the default network: {error}")
 
@@ -149,7 +149,8 @@ def fetched(encoder, judge, network, tmp_path_factory):
     from paraspark.cli.main import run_job
 
     folder = tmp_path_factory.mktemp("fetched")
-    assert run_job("fetch", [str(folder)]) == 0
+    for options in ([], ["--model=builtin-2"]):
+        assert run_job("fetch", [str(folder), *options]) == 0
     return folder
 
 

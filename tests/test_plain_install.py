@@ -40,7 +40,7 @@ def plain(tmp_path_factory):
 
 def test_the_default_models_are_converted_as_before(plain, tmp_path):
     pair = "Do you ship to Peru?", "Do you deliver to Peru?"
-    assert "network" in run("paraspark", "compare", *pair, PARASPARK_HOME=str(tmp_path), **plain)
+    assert "same thing" in run("paraspark", "compare", *pair, PARASPARK_HOME=str(tmp_path), **plain)
     assert {name: digest_of_file(next(tmp_path.glob(name)))[:16] for name in RELEASED} == RELEASED
 
 

@@ -16,11 +16,12 @@ from paraspark.core.digests import digest_of_file, digest_of_folder
 from paraspark.core.options import build, options_of
 from paraspark.core.progress import Progress
 from paraspark.engine.local import LocalEngine
-from paraspark.engine.pairs import score_texts
+from paraspark.engine.scoring import score_texts
 from paraspark.model.opening import open_scorer
 from paraspark.model.options import ModelOptions
 from paraspark.model.packing import unpack
 from paraspark.model.scorer import EXPLANATION, RESULTS
+from paraspark.tasks.train.training import FEATURES
 from tests.support import ROOT, record, table
 
 RELEASE = ROOT / "tests/fixtures/release-cc52a66"
@@ -151,6 +152,9 @@ def test_a_job_writes_the_released_columns_and_keys(job, spark, tmp_path, name):
     job(*command, "--output", tmp_path)
     for folder, columns in released["tables"].items():
         written = [list(column) for column in spark.read.parquet(f"{tmp_path}/{folder}").dtypes]
+        if name == "train":  # Its features are now the network's outputs, as the changelog says.
+            columns = [column for column in columns if column[1] != "float"]
+            written = [column for column in written if column[0] not in FEATURES]
         assert written[: len(columns)] == columns
     assert keys_of(released["run"]) <= keys_of(record(tmp_path))
     if released["metrics"]:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from paraspark.model.folder import BUILT_IN
+from paraspark.model.scorer import EXPLANATION
 from tests.support import ROOT, record, table
 
 pytestmark = pytest.mark.usefixtures("encoder")
@@ -66,17 +67,37 @@ def test_a_cascade_and_its_verdicts_give_the_stored_results(job, tmp_path, model
 
 
 @pytest.mark.usefixtures("network")
-@pytest.mark.parametrize("model", ["builtin-3", BUILT_IN["builtin-3"]], ids=["name", "folder"])
-def test_format_4_and_its_verdicts_give_the_stored_results(job, tmp_path, model):
-    stored = shutil.copytree(ROOT / "tests/fixtures/format-4", tmp_path / "old")
-    assert record(BUILT_IN["builtin-3"], "model") == record(stored, "model")
+@pytest.mark.parametrize(
+    ("specimen", "model", "effort"),
+    [
+        ("format-4", "builtin-3", "thorough"),
+        pytest.param("format-4", "model.json", "balanced", marks=pytest.mark.slow),
+        ("format-4-trained", "builtin-3", "balanced"),
+        ("format-4-trained", "model.json", "balanced"),
+    ],
+)
+def test_format_4_and_its_verdicts_give_the_stored_results(job, tmp_path, specimen, model, effort):
+    """The first specimen has no small network. The checksums of both name the package's weights."""
+    stored = shutil.copytree(ROOT / "tests/fixtures" / specimen, tmp_path / "old")
+    for file in BUILT_IN["builtin-3"].glob("*.npz"):
+        (stored / file.name).symlink_to(file)
     job(
-        *("score", "--input", stored / "pairs.csv", "--cache", stored / "cache", "--explain"),
-        *("--model", model, "--output", stored / "new"),
+        *(
+            "score",
+            "--input",
+            stored / "pairs.csv",
+            "--cache",
+            stored / "cache",
+            "--effort",
+            effort,
+        ),
+        *("--model", model if model in BUILT_IN else stored, "--output", stored / "new"),
     )
     texts = record(stored / "new")["texts"]
-    assert (texts["encoded"], texts["judged_pairs"]) == (0, 0)
-    expected = pd.read_parquet(stored / "results.parquet")
+    assert (texts["encoded"], texts["judged_pairs"], texts.get("reread_pairs", 0)) == (0, 0, 0)
+    is_trained = (specimen, model) == ("format-4-trained", "model.json")
+    expected = pd.read_parquet(stored / ("trained.parquet" if is_trained else "results.parquet"))
+    expected = expected.drop(columns=list(EXPLANATION), errors="ignore")
     pd.testing.assert_frame_equal(table(stored / "new")[expected.columns], expected, atol=1e-5)
 
 

@@ -1,8 +1,8 @@
 """Makes builtin-3's small network: python -m builders.network.shrink WORK SIZE:PAIRS…
 
 Each stage prunes the network to SIZE, its time as a share of the large network's, and then trains
-it on what the large one makes of so many PAIRS. It writes WORK/STAGE.npz for builtin3.py, and prints
-how that does on the tuning pairs. A call that is cut short goes on from WORK.
+it on what the large one makes of so many PAIRS. It writes WORK/STAGE.npz for builtin3.py, and
+prints how that does on the tuning pairs. A call that is cut short goes on from WORK.
 """
 
 import argparse
@@ -36,8 +36,9 @@ from paraspark.model.network.files import DEFAULT_REVISION
 from paraspark.model.network.graph import BLOCK
 from paraspark.model.options import DEFAULT_JUDGE
 
-RATE, WATCHED_BATCHES = 1e-4, 40
-STATES_WEIGHT = 4
+RATE, WATCHED_BATCHES = 6e-5, 40
+# The logits are matched most closely where the answer is in doubt.
+TEMPERATURE, EVERY_LOGIT, STATES_WEIGHT = 2, 0.1, 8
 
 
 def _loss(large: Network, small: Narrow, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -45,12 +46,18 @@ def _loss(large: Network, small: Narrow, batch: Batch) -> tuple[Tensor, Tensor]:
     with torch.no_grad():
         targets, wanted = large(batch[0])
     logits, states = small(batch[0])
-    answers = functional.huber_loss(logits, targets, reduction="none") @ LOSS_WEIGHTS
+    softened = partial(
+        functional.binary_cross_entropy_with_logits,
+        target=(targets / TEMPERATURE).sigmoid(),
+        reduction="none",
+    )
+    answers = TEMPERATURE**2 * (softened(logits / TEMPERATURE) - softened(targets / TEMPERATURE))
+    answers += EVERY_LOGIT * functional.huber_loss(logits, targets, reduction="none")
     apart = [
         ((ours - theirs).square() / (theirs.var((0, 1), correction=0) + 0.05)).mean((1, 2))
         for ours, theirs in zip(states[:-1], wanted[:-1], strict=True)
     ]
-    losses = torch.stack([answers, STATES_WEIGHT * torch.stack(apart).mean(0)], 1)
+    losses = torch.stack([answers @ LOSS_WEIGHTS, STATES_WEIGHT * torch.stack(apart).mean(0)], 1)
     return losses.sum() / 40, losses
 
 

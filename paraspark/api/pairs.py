@@ -1,13 +1,12 @@
 """The functions of pairs, and `embed`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Never, Unpack
+from typing import TYPE_CHECKING, Any, Never, Unpack
 
 import pandas as pd
 
 from paraspark.api.calls import (
-    Frame,
     Location,
     RareOptions,
     engine_for,
@@ -15,9 +14,9 @@ from paraspark.api.calls import (
 )
 from paraspark.core.errors import UserError
 from paraspark.core.progress import Progress
-from paraspark.core.storage import Storage, shown
 from paraspark.engine.local import LocalEngine
-from paraspark.engine.pairs import ROW, score_pairs, score_texts
+from paraspark.engine.pairs import ROW
+from paraspark.engine.scoring import score_pairs, score_texts
 from paraspark.engine.texts import distinct_texts, encode, on_workers
 from paraspark.io.columns import pair_columns, text_column
 from paraspark.io.frames import (
@@ -32,13 +31,12 @@ from paraspark.io.frames import (
 from paraspark.io.options import LabelOptions, PairColumns
 from paraspark.io.pairs import PairTable
 from paraspark.model.encoder.files import choose_encoder
-from paraspark.model.opening import MODEL_FOLDER, open_scorer
+from paraspark.model.opening import open_scorer
 from paraspark.model.options import EncoderOptions, ModelOptions, WorkOptions
 from paraspark.model.packing import unpack
 from paraspark.model.scorer import result_columns
 from paraspark.model.text.status import EMPTY, MAX_CHARACTERS, OK, TOO_LONG, status_of
 from paraspark.tasks.mine.options import CorpusColumns
-from paraspark.tasks.train.options import TrainingOptions
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -62,14 +60,6 @@ class Comparison:
     relation: str | None
     decided_by: str | None
     request_probability: float | None
-
-
-@dataclass(frozen=True)
-class Trained(Generic[Frame]):
-    """The train job's `metrics.json`, and its pairs with their out-of-fold predictions."""
-
-    metrics: Mapping[str, Any]
-    pairs: Frame
 
 
 def compare(
@@ -205,65 +195,6 @@ def embed(
         return beside(frame, table, every, ["embedding"])
 
 
-def train(
-    pairs: "DataFrame | pd.DataFrame",
-    *,
-    output: Location | None = None,
-    overwrite: bool = False,
-    text1: str | None = None,
-    text2: str | None = None,
-    label: str | None = None,
-    positive: object = None,
-    target_precision: float | None = None,
-    target_recall: float | None = None,
-    mask: bool = False,
-    cache: Location | None = None,
-    start_from: Location | None = None,
-    judge: Location | None = None,
-    effort: str | None = None,
-    language: str | None = None,
-    encoder: Location | None = None,
-    precision: str | None = None,
-    device: str | None = None,
-    models: Location | None = None,
-    seed: int | None = None,
-    **options: Never,
-) -> Trained[Any]:
-    """Fit a model to labelled pairs.
-
-    Args:
-        pairs: A DataFrame with two texts and a label.
-        output: The model is saved as `output`/model, for `score(..., model=output)`.
-        overwrite: Replace a model that is there.
-        label: The labels' column, unless it has a usual name such as `label`.
-        positive: The label that means paraphrase. Not needed for 1/0, true/false or yes/no.
-        target_precision, target_recall: Choose the threshold for one of these, not the best MCC.
-        start_from: The model to adapt, or "none".
-        judge: Another entailment model's hub name or folder.
-        text1, text2, effort and the rest: As for `score`.
-
-    Returns:
-        The cross-validation's `metrics`, and the `pairs` with their out-of-fold predictions.
-
-    Example:
-        >>> trained = paraspark.train(pd.read_csv("labels.csv"), output="model")  # doctest: +SKIP
-        >>> paraspark.score(pairs, model="model")  # doctest: +SKIP
-    """
-    groups = grouped("train", locals(), PairColumns, LabelOptions, TrainingOptions, WorkOptions)
-    (columns, labels, asked, work), frame = groups, as_frame(pairs, "train", lists=False)
-    from paraspark.tasks.train import job, method, training  # scikit-learn is slow to import.
-
-    with engine_for(frame, "train", work, str(output or ""), asked.start_from) as engine:
-        target = _model_target(str(output), engine.storage, overwrite) if output else None
-        given = PairTable.of(as_table(frame, engine), columns, labels)
-        how = method.default_method(asked, engine.progress, engine.storage, seed=work.seed)
-        trained = training.train(given, how, seed=work.seed)
-        (rows,) = engine.keep_only(trained.pairs)
-        if target:
-            job.store_model(trained.model, target, engine.storage)
-        return Trained(trained.metrics(), beside(frame, given.table, rows, trained.columns))
-
-
 def register(
     spark: "SparkSession",
     name: str = "paraphrase",
@@ -347,15 +278,3 @@ def score_frame(
             frame,
             pd.concat(score_texts(engine, scorer, first[p], second[p], results) for p in parts),
         )
-
-
-def _model_target(output: str, storage: Storage, overwrite: bool) -> str:
-    """Checked now, and not after the training."""
-    target = storage.qualify(output)
-    if (entry := storage.entry(target)) and not entry.is_folder:
-        raise UserError(f"output={shown(target)} is a file. Name a folder.")
-    if storage.entry(f"{target}/{MODEL_FOLDER}") and not overwrite:
-        raise UserError(
-            f"{shown(target)} holds a model. Name another output, or give overwrite=True."
-        )
-    return target

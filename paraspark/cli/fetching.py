@@ -9,7 +9,7 @@ from paraspark.model.encoder.files import choose_encoder
 from paraspark.model.fetched import Fetched
 from paraspark.model.network.files import prepare_network
 from paraspark.model.opening import open_scorer
-from paraspark.model.options import STARTING_MODEL, EncoderOptions, ModelOptions
+from paraspark.model.options import EncoderOptions, ModelOptions
 
 
 def fetch(folder: str, scoring: ModelOptions, judge: str | None, progress: Progress) -> Path:
@@ -19,20 +19,19 @@ def fetch(folder: str, scoring: ModelOptions, judge: str | None, progress: Progr
     # Without --model, the options about an encoder add one, for the jobs that choose their own.
     other = scoring.embedding != EncoderOptions() and not (scoring.model or scoring.no_classifier)
     encoders = [choose_encoder(scoring.embedding, progress)] if other else []
-    wanted = [scoring]
-    if not (scoring.model or scoring.no_classifier):
-        usual = replace(scoring, embedding=EncoderOptions())
-        wanted = [usual, replace(usual, model=STARTING_MODEL)]
-    scorers = [open_scorer(options, progress) for options in wanted]
-    networks = [scorer.network for scorer in scorers if scorer.network]
+    usual = replace(scoring, embedding=EncoderOptions()) if other else scoring
+    scorer = open_scorer(usual, progress)
+    networks = [scorer.network] if scorer.network else []
     networks += [prepare_network(judge)] if judge else []
     try:
         with progress.stage("copy", str(fetched.folder)):
             fetched.folder.mkdir(parents=True, exist_ok=True)
-            for encoder in (scorers[0].encoder, *encoders):
+            for encoder in (scorer.encoder, *encoders):
                 fetched.add("encoder", encoder.name, encoder.revision, encoder.parts())
             for network in networks:
-                fetched.add("judge", network.name, network.revision, {network.key: network.folder})
+                fetched.add(
+                    "judge", network.name, network.revision, {network.folder.name: network.folder}
+                )
     except OSError as error:
         raise UserError(f"{fetched.folder} can't be filled: {error.strerror or error}.") from None
     return fetched.folder

@@ -81,9 +81,11 @@ def as_pandas(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
 
 class Engine(ABC):
     """`counts` adds up the texts and pairs that the steps were given, and had to compute. `cores`
-    is how many tasks run at once, and `threads` how many each may use."""
+    is how many tasks run at once, and `threads` how many each may use. Up to `few_pairs` are scored
+    sooner by one task than by starting each step."""
 
     name: ClassVar[str]
+    few_pairs: ClassVar[int] = 0
     cores: int
     threads: int
 

@@ -1,4 +1,4 @@
-"""Costly results for each text, in append-only Parquet.
+"""Costly results for each text or pair, in append-only Parquet.
 
     CACHE/KIND/v1/MAKER/SEGMENT/part-*.parquet
 
@@ -29,7 +29,7 @@ from paraspark.engine.base import Engine, Rows, Schema, arrow_schema
 FORMAT = "v1"
 FINISHED = "_finished"
 USED = "_used"
-KINDS = ("embeddings", "translations", "verdicts")
+KINDS = ("embeddings", "translations", "verdicts", "results")
 SEGMENT = re.compile(r"\d{8}T\d{6}-[0-9a-f]{12}")
 DAY_SECONDS = 86_400
 # An unfinished segment younger than this may belong to a run that is still at work.

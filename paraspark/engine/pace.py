@@ -4,8 +4,8 @@ import time
 
 from paraspark.core.progress import note
 
-# On a server core of 2017. Only the first estimate uses it; later ones go by the run's own pace.
-CHARACTERS_PER_CORE_SECOND = 600
+# For the large network. Only the first estimate uses it; later ones go by the run's own pace.
+CHARACTERS_PER_CORE_SECOND = 2_500
 MINUTE, HOUR = 60, 3600
 QUIET_SECONDS = 20
 
@@ -17,9 +17,8 @@ class Pace:
         self._count = count
         self._started = self._told = time.monotonic()
         seconds = characters / CHARACTERS_PER_CORE_SECOND / cores
-        advice = " --effort fast does without it, and is less accurate." if seconds >= HOUR else ""
         if count > 1:
-            note(f"The network will read {count:,} pair(s), in {_about(seconds)}.{advice}")
+            note(f"The network will read {count:,} pair(s), in {_about(seconds)}.")
 
     def __call__(self, done: int) -> None:
         now = time.monotonic()

@@ -1,7 +1,7 @@
 """The decide step: the network reads each distinct pair once, and the model decides each row."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -13,13 +13,13 @@ from paraspark.engine.pace import Pace
 from paraspark.engine.search.centres import Integers
 from paraspark.engine.texts import describe, distinct_texts
 from paraspark.model.network.files import NetworkFiles
-from paraspark.model.network.runtime import load_network
 from paraspark.model.packing import cosines, unpack
-from paraspark.model.scorer import TYPES, Rewrite, Scorer, typed
+from paraspark.model.scorer import TYPES, Rewrite, Scorer
 from paraspark.model.text.status import OK, TRANSLATION_FAILED, status_of
 
 CHUNK_PER_CORE = 400
 MOST_CHUNKS = 100
+SMALL_SHARE = 0.35  # Of the large network's time.
 ROW = {"row": "bigint"}
 VERDICT = {"verdict": "binary"}
 
@@ -56,30 +56,35 @@ class Pairs:
 
         return self.map(measured, ROW | {"similarity": "double"})
 
-    def with_verdict(self, scorer: Scorer, wanted: BatchFunction | None = None) -> "Pairs":
-        """Add `verdict`, the outputs of the scorer's network if it has one. It is null where the
-        scorer, or else `wanted`, gives a pair no `network_input`."""
-        engine, network = self.engine, scorer.network
-        if not network:
-            return self
-        inputs = wanted or partial(scorer.decide, columns=["network_input"])
+    def with_verdict(self, scorer: Scorer) -> "Pairs":
+        """Add the outputs of each of the scorer's networks. They are null where the scorer gives
+        a pair no `network_input`."""
+        pairs = self
+        for column, network in scorer.networks.items():
+            pairs = pairs._read_by(network, scorer, column)
+        return pairs
+
+    def _read_by(self, network: NetworkFiles, scorer: Scorer, column: str) -> "Pairs":
+        engine, is_first = self.engine, network is scorer.network
 
         def asked(batch: pd.DataFrame) -> pd.DataFrame:
-            return batch[["row"]].assign(text=inputs(batch)["network_input"]).dropna()
+            inputs = scorer.decide(batch, ["network_input"])["network_input"]
+            return batch[["row"]].assign(text=inputs).dropna()
 
-        with engine.progress.stage(
-            "ask the judge", f"{scorer.name or network.name}, {scorer.effort}"
-        ):
+        stage = "read pairs" if is_first else "reread doubtful pairs"
+        with engine.progress.stage(stage, f"{scorer.name or network.name}, {scorer.effort}"):
             rows = engine.keep(self.map(asked, ROW | {"text": "string"}))
             chunk = max(
                 CHUNK_PER_CORE * engine.possible_cores * engine.threads,
-                math.ceil(engine.count(rows) / MOST_CHUNKS),
+                math.ceil(self.count / MOST_CHUNKS),
             )
-            run, watch = partial(_run_network, engine, network), partial(_pace, engine)
+            run, watch = partial(_run_network, engine, network), partial(_pace, engine, network)
             step = Step("verdicts", network.key, VERDICT, run, chunk, CHUNK_PER_CORE, watch)
             results = cached(engine, distinct_texts(engine, rows, "text"), step)
-        engine.counts.update(doubted_pairs=results.texts, judged_pairs=results.computed)
-        verdicts = engine.select(engine.join(rows, results.rows, "text"), "row", "verdict")
+        counts = {"doubted_pairs": results.texts, "judged_pairs": results.computed}
+        engine.counts.update(counts if is_first else {"reread_pairs": results.computed})
+        verdicts = engine.join(rows, results.rows, "text")
+        verdicts = engine.select(verdicts, "row", **{column: "verdict"})
         return replace(self, rows=engine.join(self.rows, verdicts, "row", "left"))
 
     def decide(self, scorer: Scorer, columns: Sequence[str]) -> Rows:
@@ -91,22 +96,22 @@ class Pairs:
 
 
 def _run_network(engine: Engine, network: NetworkFiles, chunk: Rows) -> Rows:
-    find, threads = engine.ship({network.folder: network.key}), engine.threads
+    find, threads = engine.ship({network.folder: network.folder.name}), engine.threads
 
     def read(batch: pd.DataFrame) -> pd.DataFrame:
-        runtime = load_network(find(network.folder))
-        return batch.assign(verdict=runtime.verdicts(batch["text"], threads=threads))
+        return batch.assign(verdict=network.load(find).verdicts(batch["text"], threads=threads))
 
     return engine.assign(chunk, read, **VERDICT)
 
 
-def _pace(engine: Engine, texts: Rows) -> Pace:
+def _pace(engine: Engine, network: NetworkFiles, texts: Rows) -> Pace:
     def sizes(batch: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame({"pairs": [len(batch)], "size": [batch["text"].str.len().sum()]})
 
     # A row for each batch.
     total = engine.collect(engine.map(texts, sizes, {"pairs": "bigint", "size": "bigint"})).sum()
-    return Pace(total["pairs"], total["size"], engine.cores * engine.threads)
+    work = total["size"] * (SMALL_SHARE if network == network.small else 1)
+    return Pace(total["pairs"], work, engine.cores * engine.threads)
 
 
 def clean_pairs(engine: Engine, rows: Rows, rewrite: Rewrite | None) -> Rows:
@@ -133,30 +138,3 @@ def statuses(cleaned: Rows, pairs: Pairs, scorer: Scorer) -> Rows:
         return batch.assign(status=batch["status"].mask(failed, TRANSLATION_FAILED))
 
     return engine.map(engine.join(rows, described, "row", "left"), updated, engine.types(rows))
-
-
-def score_pairs(
-    engine: Engine, rows: Rows, scorer: Scorer, columns: Sequence[str], count: int
-) -> Rows:
-    """`row` and these `columns`, for `count` rows with `text1` and `text2` as they were written.
-    The scorer has been through `on_workers`."""
-    cleaned = clean_pairs(engine, engine.select(rows, "row", "text1", "text2"), scorer.rewrite)
-    pairs = Pairs.of(engine, cleaned, scorer, count).with_verdict(scorer)
-    with engine.progress.stage("score"):
-        decided = engine.keep(pairs.decide(scorer, [name for name in columns if name != "status"]))
-    scored = engine.join(statuses(cleaned, pairs, scorer), decided, "row", "left")
-    return engine.select(scored, "row", *columns)
-
-
-def score_texts(
-    engine: Engine,
-    scorer: Scorer,
-    texts1: Iterable[str | None],
-    texts2: Iterable[str | None],
-    columns: Sequence[str],
-) -> pd.DataFrame:
-    """The same for texts that this process holds: a row for each pair, in order."""
-    given = pd.DataFrame({"text1": list(texts1), "text2": list(texts2)}, dtype=object)
-    rows = engine.upload(given.assign(row=given.index), ROW | dict.fromkeys(given, "string"))
-    scored = engine.collect(score_pairs(engine, rows, scorer, columns, len(given)))
-    return typed(scored.sort_values("row", ignore_index=True), columns)

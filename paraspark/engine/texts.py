@@ -31,7 +31,8 @@ def on_workers(engine: Engine, scorer: AnyScorer, *, whole: bool = False) -> Any
     folders = scorer.folders
     if whole:
         _require_runtime(engine, scorer.encoder)
-        folders |= {files.folder: files.key for files in (scorer.encoder, scorer.network) if files}
+        folders |= {scorer.encoder.folder: scorer.encoder.key}
+        folders |= {scorer.network.folder: scorer.network.folder.name} if scorer.network else {}
     return replace(scorer, find=engine.ship(folders), threads=engine.threads)
 
 

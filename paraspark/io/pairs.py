@@ -11,7 +11,7 @@ from paraspark.engine.base import Rows
 from paraspark.io.columns import OWN, MaybePair, pair_columns
 from paraspark.io.labels import Labels, read_labels
 from paraspark.io.options import LabelOptions, PairColumns
-from paraspark.io.spreadsheet import CHOSEN_BY, GUARD, RANDOM
+from paraspark.io.spreadsheet import CHOSEN_BY, DOUBT, GUARD
 from paraspark.io.table import Table
 from paraspark.io.values import Derived, derived_rows, id_column
 
@@ -45,14 +45,14 @@ class PairTable:
     @cached_property
     def rows(self) -> Rows:
         """`row`; `text1` and `text2` as written; each of the labels' targets, and any `rating`; and
-        `is_random`, for a spreadsheet of `suggest`'s, if that drew the pair by chance."""
+        `is_doubted`, for a spreadsheet that says that the pair was chosen by a model's doubt."""
         values: dict[str, Derived] = dict(self.labels.targets)
         schema = dict.fromkeys(values, "boolean") | {"text1": "string", "text2": "string"}
         if self.labels.rating:
             values["rating"], schema["rating"] = self.labels.rating, "double"
         if chosen_by := self.table.find([CHOSEN_BY]):
-            values["is_random"] = Derived.of(chosen_by, lambda text: text.lower() == RANDOM)
-            schema["is_random"] = "boolean"
+            values["is_doubted"] = Derived.of(chosen_by, lambda text: text.lower() == DOUBT)
+            schema["is_doubted"] = "boolean"
         if not values:
             return self.table.texts(text1=self.first, text2=self.second)
         # Such a spreadsheet has an apostrophe before what would be a formula.

@@ -1,8 +1,4 @@
-"""Model folders of formats 1 to 3.
-
-A model is stored in the oldest format that can hold it: 1 for a vote, 2 for a cascade, and 3 for
-either with a correction.
-"""
+"""Model folders of formats 1 to 3: a vote, a cascade, and either with a correction."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -52,47 +48,32 @@ class Model:
 
 
 def save_model(model: Model, folder: Path) -> None:
+    """The Spanish study's, in format 1."""
+    vote = model.vote
+    assert isinstance(vote, Vote)
     arrays: dict[str, Any] = {f"table.{name}": table for name, table in model.tables.items()}
-    if isinstance(cascade := model.vote, Cascade):
-        votes = _stored_vote(cascade.fast, "", arrays) | {
-            "judged": cascade.judged and _stored_vote(cascade.judged, JUDGED, arrays),
-            "rules": cascade.rules,
-            "gate": cascade.gate,
-            "summary_width": cascade.summary_width,
-            "cuts": dict(model.cuts),
-        }
-    else:
-        votes = _stored_vote(cascade, "", arrays)
-    folder.mkdir(parents=True, exist_ok=True)
+    arrays["typical"] = vote.typical
+    for voter in vote.voters:
+        for number, (weights, bias) in enumerate(voter.layers):
+            arrays[f"{voter.name}.{number}.weights"] = weights
+            arrays[f"{voter.name}.{number}.bias"] = bias
     np.savez_compressed(folder / WEIGHTS, **arrays)
     description = {
-        "format_version": 3 if "correction" in votes else 2 if "rules" in votes else 1,
+        "format_version": 1,
         "paraspark": __version__,
         "recipe": model.recipe,
         "feature_version": model.feature_version,
         "options": model.options,
         "encoder": model.encoder,
         "features": model.features,
-        **votes,
+        "voters": [
+            {"name": v.name, "weight": v.weight, "layers": len(v.layers)} for v in vote.voters
+        ],
+        "calibration": vote.calibration,
         "threshold": model.threshold,
         "training": model.training,
     }
     write_description(description, folder)
-
-
-def _stored_vote(vote: Vote, prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
-    """Adds its weights to `arrays`, and returns its description."""
-    arrays[f"{prefix}typical"] = vote.typical
-    corrections = [vote.correction] if isinstance(vote, CorrectedVote) else []
-    for voter in (*vote.voters, *corrections):
-        for number, (weights, bias) in enumerate(voter.layers):
-            arrays[f"{prefix}{voter.name}.{number}.weights"] = weights
-            arrays[f"{prefix}{voter.name}.{number}.bias"] = bias
-        if voter.wide is not None:
-            arrays[f"{prefix}{voter.name}.wide"] = voter.wide.astype(np.float32)
-    voters = [{"name": v.name, "weight": v.weight, "layers": len(v.layers)} for v in vote.voters]
-    corrected = {"correction": corrections[0].name} if corrections else {}
-    return {"voters": voters, "calibration": vote.calibration, **corrected}
 
 
 def load_built_in(name: str) -> Model:

@@ -1,4 +1,4 @@
-"""A model folder of any format: `model.json` and `weights.npz`. Opening it runs no code."""
+"""A model folder of any format: `model.json` and its weights. Opening it runs no code."""
 
 import json
 import zipfile
@@ -14,6 +14,8 @@ from paraspark.core.errors import UserError
 NEWEST_FORMAT = 4
 DESCRIPTION = "model.json"
 WEIGHTS = "weights.npz"
+SMALL = "small.npz"  # In format 4, a smaller network.
+CHECKSUMS = {WEIGHTS: "weights_sha256", SMALL: "small_sha256"}
 BUILT_IN = {
     path.parent.name: path.parent
     for path in sorted(Path(__file__).parent.parent.glob(f"*/builtin-*/{DESCRIPTION}"))
@@ -44,16 +46,18 @@ class ModelFolder:
                 )
             if description.pop("sha256") != digest_of_value(description):
                 raise ValueError(f"{DESCRIPTION} has changed since it was written")
-            if not (folder / WEIGHTS).is_file():
-                raise ValueError(f"{WEIGHTS} is missing")
-            if digest_of_file(folder / WEIGHTS) != description["weights_sha256"]:
-                raise ValueError(f"{WEIGHTS} does not match its checksum")
+            for file in (WEIGHTS, *([SMALL] if CHECKSUMS[SMALL] in description else [])):
+                if not (folder / file).is_file():
+                    raise ValueError(f"{file} is missing")
+                if digest_of_file(folder / file) != description[CHECKSUMS[file]]:
+                    raise ValueError(f"{file} does not match its checksum")
         return cls(name, description, folder / WEIGHTS)
 
 
 def write_description(description: Mapping[str, Any], folder: Path) -> None:
     """With the checksums, once the weights are there."""
-    whole = {**description, "weights_sha256": digest_of_file(folder / WEIGHTS)}
+    whole = {key: value for key, value in description.items() if key not in CHECKSUMS.values()}
+    whole |= {k: digest_of_file(folder / f) for f, k in CHECKSUMS.items() if (folder / f).exists()}
     whole["sha256"] = digest_of_value(whole)
     (folder / DESCRIPTION).write_text(json.dumps(whole, indent=2) + "\n")
 

@@ -78,8 +78,10 @@ def convert_once(
         for leftover in (draft, target):
             shutil.rmtree(leftover, ignore_errors=True)
         command = [sys.executable, "-m", converter, *map(str, (source(), draft, *more))]
+        # On a busy machine, BLAS's threads wait on each other for minutes over such small products.
+        alone = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         with (
-            subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True) as process,
+            subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, env=alone) as process,
             on_stop(process.kill, Phase.HALT),
             on_stop(partial(shutil.rmtree, draft)),
         ):

@@ -2,9 +2,11 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from paraspark.core.digests import digest_of_file, digest_of_value
 from paraspark.core.errors import UserError, listed
 from paraspark.core.progress import Progress
 from paraspark.core.storage import Storage, shown
@@ -31,12 +33,31 @@ def open_scorer(
 ) -> Scorer:
     """For `mining`, a model may be stricter, since a yes deletes a row."""
     if not (name := asked.model_name):
-        return Scorer(encoder=choose_encoder(asked.embedding, progress), mask=asked.reading.mask)
+        encoder = choose_encoder(asked.embedding, progress)
+        return _with_key(Scorer(encoder=encoder, mask=asked.reading.mask), asked)
     with located(name, storage or Storage()) as path:
         folder = ModelFolder.read(path, name)
         module, lowest = FORMATS[folder.description["format_version"]]
         scorer: Scorer = import_module(module).open_model(folder, asked, progress, mining=mining)
-        return replace(scorer, lowest_similarity=lowest)
+        scorer = replace(scorer, lowest_similarity=lowest)
+        return _with_key(scorer, asked, folder.description, mining)
+
+
+def _with_key(scorer: Scorer, asked: ModelOptions, *model: object) -> Scorer:
+    """What a translator answers may change, or fail, so a model that has one gets no key."""
+    if scorer.text_analysis:
+        return scorer
+    parts = scorer.encoder.key, [network.key for network in scorer.networks.values()]
+    options = scorer.effort, scorer.threshold, asked.reading
+    return replace(scorer, key=digest_of_value([*model, *parts, *options, _code()]))
+
+
+@cache
+def _code() -> list[str]:
+    """Models never change, but a release may word their reasons otherwise."""
+    package = Path(__file__).parent.parent
+    files = (file for part in ("model", "legacy") for file in (package / part).rglob("*.py"))
+    return sorted(map(digest_of_file, files))
 
 
 def located(name: str, storage: Storage) -> AbstractContextManager[Path]:

@@ -8,8 +8,6 @@ from paraspark.core.options import option
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 DEFAULT_MODEL = "builtin-3"
-FAST_MODEL = "builtin-2"  # The default at --effort fast, since it can do without a network.
-STARTING_MODEL = "builtin-2"  # What train adapts, and suggest chooses pairs for.
 NO_START = "none"
 FAST, BALANCED, THOROUGH = EFFORTS = ("fast", "balanced", "thorough")
 
@@ -19,7 +17,7 @@ SHARE: dict[str, Any] = {"metavar": "X", "type": float, "between": (0, 1)}
 @dataclass(frozen=True)
 class CacheOptions:
     cache: str | None = option(
-        None, "keep vectors, verdicts and translations here, between runs", "DIR"
+        None, "keep all costly results here, so that a later run pays only for new texts", "DIR"
     )
 
 
@@ -92,8 +90,8 @@ class TranslationOptions:
 class EffortOptions:
     effort: str | None = option(
         None,
-        "no network; the network, which in mine reads each row's best candidates; or all of them "
-        f"(default: {BALANCED})",
+        "the small network alone; the large one too, where that is in doubt; or the large one for "
+        f"every pair, and in mine for every candidate (default: {BALANCED})",
         choices=EFFORTS,
     )
 
@@ -101,10 +99,7 @@ class EffortOptions:
 @dataclass(frozen=True)
 class ModelOptions(EffortOptions):
     model: str | None = option(
-        None,
-        f"a built-in model, or a training job's folder (default: {DEFAULT_MODEL}; for suggest "
-        f"and at --effort fast, {FAST_MODEL})",
-        "NAME",
+        None, f"a built-in model, or a training job's folder (default: {DEFAULT_MODEL})", "NAME"
     )
     threshold: float | None = option(
         None, "the probability from which a pair is a paraphrase (default: the model's)", **SHARE
@@ -117,8 +112,7 @@ class ModelOptions(EffortOptions):
     @property
     def model_name(self) -> str | None:
         """The model that these options come to."""
-        default = FAST_MODEL if self.effort == FAST else DEFAULT_MODEL
-        return None if self.no_classifier else self.model or default
+        return None if self.no_classifier else self.model or DEFAULT_MODEL
 
     def resolved(self) -> dict[str, Any]:
         """A built-in model never changes, so its name tells it from any other."""

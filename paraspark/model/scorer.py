@@ -27,6 +27,7 @@ TYPES |= dict.fromkeys(("is_paraphrase", "truncated"), "boolean")
 TYPES |= dict.fromkeys(("edit", "status", "relation", "decided_by", *EXPLANATION), "string")
 TYPES |= {"network_input": "string"}
 PANDAS_TYPES = {"double": "float64", "boolean": "boolean", "string": object, "float": "float32"}
+VERDICTS = ("verdict", "second_verdict")
 DUPLICATE_SIMILARITY = 0.9  # Where the cosine alone decides.
 BLOCK_PAIRS = 100  # What is worked out about them stays in the CPU's cache.
 
@@ -66,15 +67,19 @@ class Reading:
 class Scorer:
     """A model at work. This one gives the similarity alone, and each format has a subclass.
 
+    A `second_network`, in the first one's folder, reads the pairs that the first leaves in doubt.
     `name` is what the user called the model. Below `lowest_similarity` it hardly ever deletes a
-    row. On an executor, `find` says where a folder of the driver's is.
+    row. On an executor, `find` says where a folder of the driver's is. One that was opened from
+    options has a `key`, which is the same only for those that give the same results.
     """
 
     encoder: EncoderFiles
     network: NetworkFiles | None = None
+    second_network: NetworkFiles | None = None
     name: str = ""
     effort: str = FAST
     mask: bool = False
+    key: str | None = None
     lowest_similarity: float = DUPLICATE_SIMILARITY
     threads: int = field(default_factory=usable_cores)
     find: Callable[[Path], Path] = Path
@@ -115,14 +120,21 @@ class Scorer:
 
     def network_inputs(self, pairs: pd.DataFrame) -> Sequence[str | None]:
         """What the network must read of each pair, with a text on each line, or None. `pairs` has
-        `text1`, `text2`, and each one's `vector`, `truncated` and `text_analysis`."""
+        `text1`, `text2`, and each one's `vector`, `truncated` and `text_analysis`. If it has the
+        first network's `verdict` too, it is the second's inputs."""
         return [None] * len(pairs)
 
     def decisions(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-        """Those of the `columns` that this model adds. `pairs` now has the network's `verdict`."""
+        """Those of the `columns` that this model adds. `pairs` now has the networks' `VERDICTS`."""
         return pd.DataFrame(index=pairs.index)
 
     # The rest is the same for every model.
+
+    @property
+    def networks(self) -> dict[str, NetworkFiles]:
+        """By the column of their verdicts, in the order in which they read."""
+        both = zip(VERDICTS, (self.network, self.second_network), strict=True)
+        return {column: network for column, network in both if network}
 
     @property
     def rewrite(self) -> Rewrite | None:

@@ -10,18 +10,23 @@ from pyspark.sql import functions as F
 
 from paraspark.core.errors import UserError
 from paraspark.engine.pairs import Pairs
-from paraspark.legacy.v1.similarity_vector import TERM_KINDS, unpack_terms
+from paraspark.engine.texts import on_workers
+from paraspark.legacy.scorer import VoteScorer
+from paraspark.legacy.v1.similarity_vector import TERM_KINDS, hash_terms, unpack_terms
 from paraspark.legacy.v1.vote import Tables
+from paraspark.model.encoder.files import choose_encoder
 from paraspark.papers.back_translation import BackTranslation
 from paraspark.papers.options import SpanishVotingJob
 from paraspark.papers.round_trips import TextAnalysis
-from paraspark.tasks.job import Outcome, Run
+from paraspark.papers.vote_training import train_vote
+from paraspark.papers.voters import fit_papers_vote
+from paraspark.report.page import Section, metrics_listing
+from paraspark.tasks.job import Outcome, Run, count_rows
 from paraspark.tasks.train.folds import FOLDS
-from paraspark.tasks.train.job import train_and_write
-from paraspark.tasks.train.method import Method
-from paraspark.tasks.train.validation import fit_at_even_odds
-from paraspark.tasks.train.voters import fit_papers_vote
+from paraspark.tasks.train.job import described, write
+from paraspark.tasks.train.labelled import Labelled, require_labels
 
+VOTERS = "The vote is the new model. The other rows are its parts, each deciding alone."
 # The paper's SVM takes time that grows with the square of the pairs.
 MAX_PAIRS = 50_000
 MAX_TERMS = 500_000
@@ -35,12 +40,31 @@ def main(job: SpanishVotingJob, run: Run) -> Outcome:
             f"{given.table.count:,} pairs are past this job's limit of {MAX_PAIRS:,}. "
             "Give it a sample, or use the train job, which takes more."
         )
-    fitter = partial(fit_papers_vote, weights=job.vote.vote_weights, seed=job.work.seed)
-    fit = partial(fit_at_even_odds, fitter=fitter)
-    method = Method(
-        recipe, job.embedding, MAX_PAIRS, fit, partial(_fit_tables, recipe.text_analysis)
+    require_labels(given)
+    engine, seed = run.engine, job.work.seed
+    encoder = choose_encoder(job.embedding, engine.progress)
+    scorer = on_workers(engine, VoteScorer.of(encoder, recipe))
+    check = partial(count_rows, given.table, max_unscored=job.target.max_unscored)
+    labelled = Labelled.of(
+        given, scorer, check, limit=MAX_PAIRS, adapting=False, seed=seed, identify=_hashed
     )
-    return train_and_write(job, run, given, method, title="Spanish soft voting")
+    tables = _fit_tables(
+        recipe.text_analysis, labelled.pairs.among(labelled.labels.index.to_numpy())
+    )
+    fitter = partial(fit_papers_vote, weights=job.vote.vote_weights, seed=seed)
+    facts = write(training := train_vote(labelled, scorer, tables, fitter, seed), job, run)
+    with engine.progress.stage("report"):
+        table, how = metrics_listing(training.figures["results"], "classifier"), described(training)
+        sections = [
+            Section("Cross-validation", [how, VOTERS, table]),
+            *training.findings.sections(),
+        ]
+        summary = f"{table.as_text()}\n\n{how}"
+        return Outcome("Spanish soft voting", facts, sections, training.metrics(), summary)
+
+
+def _hashed(text: str) -> bytes:
+    return hash_terms([text])
 
 
 def _fit_tables(analysis: TextAnalysis, pairs: Pairs) -> list[Tables]:

@@ -1,22 +1,18 @@
-"""`label.html`, and the report of the job that writes it."""
+"""`label.html`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import jinja2
-import numpy as np
 
 from paraspark.core.digests import digest_of_value
-from paraspark.io.spreadsheet import DOUBT, RANDOM, Suggestion
-from paraspark.report import plots
-from paraspark.report.page import Section, own_file, script
+from paraspark.io.spreadsheet import Suggestion
+from paraspark.report.page import own_file, script
 from paraspark.report.passages import marked
 
-BINS = 20
 
-
-def page(suggestions: Sequence[Suggestion], command: str) -> str:
-    """It never shows what the model thinks, or why a pair was chosen: that would sway the label.
-    The `command` is what to run next."""
+def page(suggestions: Sequence[Suggestion], command: str, needed: Mapping[str, int]) -> str:
+    """It never shows what the model thinks: that would sway the label. The `command` is what to
+    run next, which `needed` so many more of "yes" and of "no"."""
     pairs = [
         {
             "texts": [
@@ -30,25 +26,6 @@ def page(suggestions: Sequence[Suggestion], command: str) -> str:
     data = {"id": digest_of_value(suggestions)[:24], "columns": Suggestion._fields, "pairs": pairs}
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string(own_file("label.html"))
-    return template.render(data=data, command=command, **script("label.js"))
-
-
-def summary(suggestions: Sequence[Suggestion], pool: int, open_pairs: int) -> list[str]:
-    by_chance = sum(suggestion.chosen_by == RANDOM for suggestion in suggestions)
-    among = f"{pool:,}" if pool == open_pairs else f"a random {pool:,} of the {open_pairs:,}"
-    return [
-        f"{len(suggestions):,} pairs to label, out of {among}: {len(suggestions) - by_chance:,} "
-        f"doubtful and varied ones, and {by_chance:,} drawn at random to measure a model on."
-    ]
-
-
-def sections(
-    lines: Sequence[str], suggestions: Sequence[Suggestion], probabilities: Sequence[float]
-) -> list[Section]:
-    kinds = np.array([suggestion.chosen_by for suggestion in suggestions])
-    counts = {
-        name: np.histogram(np.array(probabilities)[kinds == kind], BINS, (0, 1))[0]
-        for name, kind in (("Doubtful", DOUBT), ("Random", RANDOM))
-    }
-    figure = plots.histogram(counts, "What the model makes of them", x="Probability", y="Pairs")
-    return [Section("What next", lines), Section("The suggested pairs", [figure])]
+    return template.render(
+        data={**data, "command": command, "needed": needed}, **script("label.js")
+    )

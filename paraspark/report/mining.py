@@ -76,7 +76,6 @@ class Example(NamedTuple):
     similarity: float
     probability: float | None
     reasons: str | None = None
-    decided_by: str | None = None
 
 
 class Row(NamedTuple):
@@ -231,24 +230,13 @@ def _deletions(review: Review, asked: Settings, unit: str) -> Section:
 
 def _listing(examples: Sequence[Example], second: str, caption: str = "") -> Listing:
     """Without the columns that no example fills."""
-    headers = "Id", "Kept", "Id", second, "Similarity", "Probability", "Reasons", "Decided by"
+    headers = "Id", "Kept", "Id", second, "Similarity", "Probability", "Reasons"
     rows = []
     for each in examples:
         kept, text = marked_pair(each.kept, each.text)
         ids = each.kept_id[:SHOWN_CHARACTERS], each.id[:SHOWN_CHARACTERS]
         reasons = Remark(each.reasons) if each.reasons else None
-        rows.append(
-            [
-                ids[0],
-                kept,
-                ids[1],
-                text,
-                each.similarity,
-                each.probability,
-                reasons,
-                each.decided_by,
-            ]
-        )
+        rows.append([ids[0], kept, ids[1], text, each.similarity, each.probability, reasons])
     filled = [place for place in range(len(headers)) if any(row[place] is not None for row in rows)]
     return Listing(
         [headers[p] for p in filled], [[row[p] for p in filled] for row in rows], caption

@@ -12,6 +12,13 @@ import regex
 
 from paraspark.report.passages import SHOWN_CHARACTERS
 
+STATUSES = {
+    "empty_text": "with an empty text",
+    "too_long": "with a text that is too long to read",
+    "translation_failed": "whose translation failed",
+    "no_known_words": "without a known word",
+    "rejected": "that could not be read",
+}
 METRIC_TITLES = {
     "precision": "Precision",
     "recall": "Recall",
@@ -74,8 +81,24 @@ def show(value: object) -> str:
 
 def metrics_listing(results: Sequence[Mapping[str, Any]], *keys: str) -> Listing:
     titles = METRIC_TITLES | ({"auc": "AUC"} if any("auc" in r for r in results) else {})
-    rows = [[result.get(name) for name in (*keys, *titles)] for result in results]
+    rows = [[_measured(result).get(name) for name in (*keys, *titles)] for result in results]
     return Listing([*(key.capitalize() for key in keys), *titles.values()], rows)
+
+
+def _measured(result: Mapping[str, Any]) -> dict[str, Any]:
+    """A share of no pairs is unknown, not 0."""
+    of_none = (
+        name
+        for name, wrong in (("precision", "fp"), ("recall", "fn"))
+        if not result["tp"] + result[wrong]
+    )
+    return {**result, **dict.fromkeys(of_none)}
+
+
+def why_unscored(rows: Mapping[str, Any]) -> str:
+    """For `run.json`'s `rows`. Empty if all have a score."""
+    statuses = sorted((rows["status"] | {"rejected": rows["rejected"]}).items())
+    return ", ".join(f"{n:,} {STATUSES[status]}" for status, n in statuses if n and status != "ok")
 
 
 def confusion_listing(result: Mapping[str, Any], caption: str) -> Listing:
@@ -99,4 +122,5 @@ def render(title: str, sections: Sequence[Section], run: Mapping[str, Any]) -> s
     environment.filters["show"] = show
     environment.filters["kind"] = lambda value: type(value).__name__
     template = environment.from_string(own_file("page.html"))
-    return template.render(title=title, sections=sections, run=run, **script("review.js"))
+    page = {"title": title, "sections": sections, "run": run, "unscored": why_unscored(run["rows"])}
+    return template.render(**page, **script("review.js"))

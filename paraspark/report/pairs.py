@@ -17,6 +17,7 @@ from paraspark.report import plots
 from paraspark.report.page import (
     Figure,
     Listing,
+    Remark,
     Section,
     confusion_listing,
     metrics_listing,
@@ -79,6 +80,19 @@ def edit_section(counts: Rows, score: str, by_edit: Rows) -> Section:
             rows.append([edit, pairs, sum(row["sum"] for row in of_edit) / pairs])
     scored = [metrics_listing(by_edit, "edit", "pairs")] if by_edit else []
     return Section("By edit", [Listing(["Edit", "Pairs", f"Mean {score}"], rows), *scored])
+
+
+def example_section(pairs: Rows, score: str) -> Section:
+    columns = {"Same": "is_paraphrase", score.capitalize(): score, "Reasons": "reasons"}
+    columns = {title: name for title, name in columns.items() if pairs[0].get(name) is not None}
+    rows = [
+        [pair["row"], *marked_pair(pair["text1"], pair["text2"])]
+        + [Remark(pair[name]) if name == "reasons" else pair[name] for name in columns.values()]
+        for pair in pairs
+    ]
+    caption = "From the most alike down. Words that differ are marked. Rows count from 0."
+    headers = ["Row", "First text", "Second text", *columns]
+    return Section("Some of the pairs", [Listing(headers, rows, caption)])
 
 
 def error_section(matrix: Confusion, errors: Rows) -> Section:

@@ -12,35 +12,54 @@ WORTH_A_DOUBLING = 0.01  # In MCC or AUC.
 FEW_OF_A_CLASS = 50
 FEWEST_TO_MEASURE = 10
 SURE = 0.9  # A label looks wrong if the model is so sure of the opposite.
+COSINE, NEW = "cosine", "new model"
 TERMS = (
-    "Precision is the share of a model's yeses that are right, and recall the share of paraphrases "
-    "that it finds. MCC sums up its decisions, from 0 for guessing to 1, and AUC its ranking, from "
-    "0.5 to 1. The new model and the cosine's cut decide only pairs that they were not fitted to."
+    "The share of a model's yeses that are right is its precision, and the share of paraphrases "
+    "that it finds is its recall. In brackets is each one's 95% confidence interval. "
+    "MCC sums up its decisions, from 0 for guessing to 1, and AUC its ranking, from 0.5 to 1. The "
+    "new model and the cosine's cut decide only pairs that they were not fitted to."
 )
 
 Rows = Sequence[Mapping[str, Any]]
 
 
-def verdict(comparison: Rows) -> str:
+def fair_comparison(figures: Mapping[str, Any], any_doubted: bool) -> Rows:
+    """A model does worst on the pairs that it doubts, so almost any other would beat it there."""
+    return figures["random_share"] if any_doubted else figures["comparison"]
+
+
+def verdict(figures: Mapping[str, Any], fair: Rows) -> str:
     """Against the starting model, or else the cosine."""
-    baseline, new = comparison[-2:]
-    name = "the cosine" if len(comparison) == 2 else baseline["model"]
-    low, high = baseline["mcc_behind_interval"]
+    _, *start, _ = figures["comparison"]
+    name = start[0]["model"] if start else "the cosine"
+    if not figures["moved"]:
+        return (
+            f"These labels give no clear reason to change {name}, so the saved model decides just "
+            "as it does. If its decisions are not what you want, label more pairs."
+        )
+    yes, no = _classes(fair[-1]) if fair else (0, 0)
+    is_whole = fair is figures["comparison"]
+    sample = f"these {yes + no:,} labels" if is_whole else f"the {yes + no:,} pairs drawn at random"
+    sample += f" ({yes:,} yes, {no:,} no)"
+    rare, way = ("no", "lower") if no < yes else ("yes", "higher")
+    more = f" It needs more that are {rare}: in a corpus, a {way} --min-similarity suggests more."
+    if min(yes, no) < FEWEST_TO_MEASURE:
+        unfair = " The others were chosen by a model's doubt, and are no fair test."
+        return (
+            f"From {sample} one can't tell whether the new model is better than {name}: that takes "
+            f"{FEWEST_TO_MEASURE} of each.{more if is_whole else unfair}"
+        )
+    low, high = (baseline := fair[-2])["mcc_behind_interval"]
     how, advice = "not clearly different from", f"Keep to {name}, or label more."
     if low > 0:
         how, advice = "better than", "Use it with --model."
     elif high < 0:
         how, advice = "worse than", f"Keep to {name}, and check the labels."
-    yes, no = _classes(new)
     if min(yes, no) < min(FEW_OF_A_CLASS, max(yes, no) / 2) and low <= 0:
-        rare, way = ("no", "lower") if no < yes else ("yes", "higher")
-        advice += (
-            f" It needs more that are {rare}: in a corpus, a {way} --min-similarity suggests more."
-        )
+        advice += more
     return (
-        f"On these {yes + no:,} labels ({yes:,} yes, {no:,} no) the new model is {how} {name}: its "
-        f"MCC differs by {baseline['mcc_behind']:+.3f} (95% interval {low:+.3f} to {high:+.3f}). "
-        f"{advice}"
+        f"On {sample} the new model is {how} {name}: its MCC differs by "
+        f"{baseline['mcc_behind']:+.3f} (95% interval {low:+.3f} to {high:+.3f}). {advice}"
     )
 
 
@@ -49,47 +68,41 @@ def _classes(row: Mapping[str, Any]) -> tuple[int, int]:
 
 
 def comparison_listing(comparison: Rows, caption: str = "") -> Listing:
-    def spanned(row: Mapping[str, Any], key: str) -> str:
+    def share(row: Mapping[str, Any], key: str, wrong: str) -> str:
+        if not (count := row["tp"] + row[wrong]):
+            return "none to count"
         low, high = row[f"{key}_interval"]
-        return f"{row[key]:.2f} ({low:.2f} to {high:.2f})"
+        return f"{row['tp']:,} of {count:,} ({low:.0%} to {high:.0%})"
 
     rows = [
         [
             r["model"],
             r["threshold"],
-            *(spanned(r, k) for k in ("precision", "recall", "mcc")),
+            share(r, "precision", "fp"),
+            share(r, "recall", "fn"),
+            r["mcc"],
             r["auc"],
         ]
         for r in comparison
     ]
-    return Listing(["Model", "Threshold", "Precision", "Recall", "MCC", "AUC"], rows, caption)
+    headers = ["Model", "Threshold", "Yeses that are right", "Paraphrases found", "MCC", "AUC"]
+    return Listing(headers, rows, caption)
 
 
-def sections(assessed: Mapping[str, Any], texts: Mapping[int, tuple[str, str]]) -> list[Section]:
-    """`texts` has those of the suspect labels, by row."""
-    blocks: list[str | Listing] = [
-        verdict(assessed["comparison"]),
-        comparison_listing(assessed["comparison"], "As score decides, with 95% intervals"),
-        TERMS,
-    ]
-    if for_mining := assessed["for_mining"]:
-        blocks.append(
-            comparison_listing(for_mining, "At the stricter cuts from which mine deletes")
-        )
-    if random_share := assessed["random_share"]:
-        yes, no = _classes(random_share[0])
-        said = (
-            f"Most suggested pairs are hard ones. Only {yes + no:,} were drawn at random from the "
-            f"candidates ({yes:,} yes, {no:,} no)"
-        )
-        if min(yes, no) < FEWEST_TO_MEASURE:
-            blocks.append(f"{said}, too few of a class to measure on by themselves.")
-        else:
-            blocks += [f"{said}, and show what to expect:", comparison_listing(random_share)]
+def sections(
+    figures: Mapping[str, Any], said: str, texts: Mapping[int, tuple[str, str]]
+) -> list[Section]:
+    """`said` is the verdict. `texts` has those of the suspect labels, by row."""
+    captions = {
+        "comparison": "As score decides, on all labels",
+        "random_share": "On only the pairs that were drawn at random",
+        "for_mining": "As mine decides, which is stricter since it deletes",
+    }
+    tables = [comparison_listing(figures[key], captions[key]) for key in captions if figures[key]]
     return [
-        Section("Is it better?", blocks),
-        _curve(assessed["learning_curve"], assessed["comparison"][1:-1]),
-        _suspects(assessed["suspect_labels"], texts),
+        Section("Is it better?", [said, *tables, TERMS]),
+        _curve(figures["learning_curve"], figures["comparison"][1:-1]),
+        _suspects(figures["suspect_labels"], texts),
     ]
 
 

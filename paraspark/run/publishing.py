@@ -13,9 +13,9 @@ from paraspark.core.progress import log, note
 from paraspark.core.storage import shown
 from paraspark.engine.base import Engine
 from paraspark.io.json_output import as_document
-from paraspark.report.page import render
+from paraspark.report.page import render, why_unscored
 from paraspark.run.output import OutputFolder
-from paraspark.tasks.job import Outcome, why_unscored
+from paraspark.tasks.job import Outcome
 
 FORMAT_VERSION = 1
 PACKAGES = (

@@ -10,7 +10,7 @@ from paraspark.io.inputs import Input
 from paraspark.io.table import Table
 from paraspark.io.writer import Writer
 from paraspark.model.text.status import OK
-from paraspark.report.page import Section
+from paraspark.report.page import Section, why_unscored
 
 RowCounts = TypedDict(
     "RowCounts", {"in": int, "rejected": int, "out": int, "status": dict[str, int]}
@@ -62,8 +62,3 @@ def count_rows(
             f"--max-unscored {max_unscored:g} allows. Nothing was published."
         )
     return counts
-
-
-def why_unscored(counts: RowCounts) -> str:
-    statuses = sorted((counts["status"] | {"rejected": counts["rejected"]}).items())
-    return ", ".join(f"{count:,} {status}" for status, count in statuses if count and status != OK)

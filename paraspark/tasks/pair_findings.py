@@ -1,5 +1,6 @@
 """Metrics and report sections for scored pairs."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -14,6 +15,7 @@ from paraspark.report import pairs as report
 from paraspark.report.page import Section
 
 EXAMPLES = 8
+MOST_COMBINATIONS = 1_000_000
 KINDS = {"status": "string", "edit": "string", "step": "bigint"}
 KINDS |= dict.fromkeys(("truth", "is_paraphrase", "truncated"), "boolean")
 LABELLED = {"row": "bigint", "edit": "string", "truth": "boolean", "is_paraphrase": "boolean"}
@@ -41,10 +43,9 @@ class PairFindings:
             step = np.floor(batch[score] * report.STEPS).clip(upper=report.STEPS - 1)
             return batch.assign(step=step, sum=batch[score])
 
-        # At most a few thousand combinations, however many pairs there are.
-        steps = engine.map(rows, stepped, KINDS | {"sum": "double"})
-        counts = engine.collect(engine.group(steps, *KINDS, count="count", sum="sum"))
-        self._counts = counts.to_dict("records")
+        steps = engine.map(rows, stepped, KINDS | {"sum": "double", "row": "bigint"})
+        counts = engine.group(steps, *KINDS, count="count", sum="sum", row="min")
+        self._counts = engine.collect(counts, MOST_COMBINATIONS).to_dict("records")
 
     def statuses(self) -> Counter[str]:
         statuses: Counter[str] = Counter()
@@ -92,6 +93,24 @@ class PairFindings:
         if self.confusion().total:
             sections.append(report.error_section(self.confusion(), self._errors()))
         return sections
+
+    def examples(self, results: Rows) -> list[Section]:
+        """Some yeses and some noes, spread evenly over their scores."""
+        engine, chosen = self._given.table.engine, []
+        scored = sorted(
+            (c["step"], c["row"], c["is_paraphrase"]) for c in self._counts if c["step"] is not None
+        )
+        for decision in {said for *_, said in scored}:
+            own = [row for _, row, said in scored if said == decision]
+            chosen += own[:: math.ceil(len(own) / EXAMPLES)]
+        if not chosen:
+            return []
+        texts = engine.select(
+            engine.where(self._given.rows, "row", chosen), "row", "text1", "text2"
+        )
+        shown = engine.collect(engine.join(texts, results, "row"), len(chosen))
+        shown = shown.sort_values([self._score, "row"], ascending=[False, True])
+        return [report.example_section(shown.to_dict("records"), self._score)]
 
     def _errors(self) -> list[dict[str, Any]]:
         decided = self.labelled.dropna(subset=["truth", "is_paraphrase"])

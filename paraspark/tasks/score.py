@@ -4,7 +4,7 @@ import csv
 from typing import Any
 
 from paraspark.engine.base import Rows
-from paraspark.engine.pairs import score_pairs
+from paraspark.engine.scoring import score_pairs
 from paraspark.engine.texts import on_workers
 from paraspark.io.labels import Labels
 from paraspark.io.pairs import PairTable
@@ -43,7 +43,8 @@ def main(job: ScoreJob, run: Run) -> Outcome:
             summary += f" {said:,} are paraphrases, at probability {scorer.threshold:.3f} or more."
         metrics, listings = _measured(given.labels, findings)
         facts = {"models": scorer.about(), "rows": rows, "texts": dict(engine.counts)}
-        sections = [Section("Results", [summary, *listings]), *findings.sections()]
+        sections = [Section("Results", [summary, *listings])]
+        sections += findings.examples(written) + findings.sections()
         text = "\n\n".join([summary, *(listing.as_text() for listing in listings)])
         return Outcome("Scored pairs", facts, sections, metrics if listings else {}, text)
 

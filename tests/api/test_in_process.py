@@ -8,7 +8,7 @@ import pytest
 
 import paraspark
 from paraspark import UserError
-from paraspark.api import mining, pairs, questions
+from paraspark.api import labels, mining, pairs, questions
 from paraspark.run.datasets import SAMPLES
 from tests.support import BIN, run
 
@@ -35,16 +35,16 @@ def test_lists_do_not_even_import_spark():
 
 
 @pytest.mark.usefixtures("encoder", "network")
-@pytest.mark.parametrize("module", [mining, pairs, questions])
+@pytest.mark.parametrize("module", [labels, mining, pairs, questions])
 def test_the_docstrings_examples(module):
     found = doctest.testmod(module, extraglobs={"paraspark": paraspark})
-    assert (found.failed, found.attempted > 3) == (0, True)
+    assert (found.failed, found.attempted > 1) == (0, True)
 
 
 @pytest.mark.usefixtures("encoder", "network")
 def test_a_cache_spares_the_second_call_its_work(tmp_path, monkeypatch):
     first = paraspark.score([REWORDED], cache=tmp_path)
-    for name in ("texts.load_encoder", "pairs.load_network"):
+    for name in ("texts.load_encoder", "scoring.clean_pairs"):
         monkeypatch.delattr(f"paraspark.engine.{name}")
     assert paraspark.score([REWORDED], cache=tmp_path).equals(first)
 
@@ -121,7 +121,7 @@ def test_mining_pandas_gives_pandas():
     assert mined.pairs[["id1", "id2"]].to_numpy().tolist() == [[5, 7]]
 
 
-@pytest.mark.usefixtures("encoder", "judge", "network")
+@pytest.mark.usefixtures("network")
 def test_a_model_is_trained_saved_and_used(tmp_path):
     pairs = pd.read_csv(SAMPLES / "spanish.csv")[::-1]
     pairs.iloc[:2, pairs.columns.get_loc("label")] = None

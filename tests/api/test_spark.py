@@ -21,8 +21,9 @@ def test_the_readmes_example_runs_without_activating_the_environment(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("effort", "step"), [("fast", 1), ("balanced", 10)])
+@pytest.mark.parametrize(("effort", "step"), [("fast", 10), ("balanced", 3)])
 def test_pandas_and_spark_agree_on_real_pairs(spark, data, effort, step):
+    """The first are few enough for one task."""
     sets = [pd.read_csv(data / f"stsb/stsb-{n}-dev.csv", header=None)[:300] for n in ("en", "es")]
     sets.append(pd.read_csv(data / "ans/train.csv")[:400].set_axis([0, 1, 2], axis=1))
     pairs = pd.concat(sets, ignore_index=True)[[0, 1]].set_axis(["text1", "text2"], axis=1)

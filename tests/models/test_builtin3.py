@@ -4,10 +4,11 @@ import pandas as pd
 import pytest
 
 import paraspark
-from paraspark.core.errors import UserError
+from paraspark.model.folder import BUILT_IN
+from paraspark.model.options import EFFORTS
 from tests.models.test_builtin1 import NEGATED, OPENING, RENUMBERED, REWORDED, SAME, UNRELATED
 from tests.models.test_builtin2 import CASES, TIBETAN
-from tests.support import ROOT
+from tests.support import ROOT, record
 
 pytestmark = pytest.mark.usefixtures("network")
 FILES = "notation", "if-unless", "html-markup", "tracking-links", "signatures"
@@ -53,12 +54,17 @@ def test_a_pair_gets_the_same_result_alone_in_a_batch_swapped_and_explained():
     pd.testing.assert_frame_equal(together, explained, check_exact=True)
 
 
-def test_fast_is_builtin_2s():
-    fast = paraspark.compare(*REWORDED[1], effort="fast")
-    assert fast == paraspark.compare(*REWORDED[1], effort="fast", model="builtin-2")
-    assert fast.request_probability is None
-    with pytest.raises(UserError, match="--effort fast conflicts with the model builtin-3"):
-        paraspark.compare(*REWORDED[1], effort="fast", model="builtin-3")
+def test_the_large_network_decides_just_what_the_small_one_doubts():
+    pairs = pd.read_csv(ROOT / "builders/tuning/graded.tsv", sep="\t", quoting=3)[::12]
+    fast, balanced, thorough = (paraspark.score(pairs, effort=effort) for effort in EFFORTS)
+    is_open = (fast.decided_by == "network") & (thorough.decided_by == "network")
+    doubted = fast.probability.between(*record(BUILT_IN["builtin-3"], "model")["doubt"]["same"])
+    assert 0 < doubted.mean() < 0.5
+    expected = thorough.probability.where(doubted, fast.probability)
+    assert list(balanced.probability[is_open]) == list(expected[is_open])
+    assert (fast.probability != thorough.probability).mean() > 0.9
+    stricter = paraspark.score(pairs, threshold=0.9)
+    assert list(stricter.probability) == list(balanced.probability)
 
 
 def test_one_request_may_come_with_other_details():
@@ -100,35 +106,57 @@ def test_a_long_pair_is_decided_by_the_sentence_that_differs():
 @pytest.mark.parametrize(
     ("first", "second", "relation", "reasons"),
     [
-        ("Take 5 mg daily.", "Take 5 g daily.", "contradiction", "the amounts differ: 5 mg, 5 g"),
-        ("Cancel order B-7", "Cancel order A-7", "different", "the codes differ: B-7, A-7"),
-        ("git branch -d old", "git branch -D old", "different", "the case differs: -d, -D"),
+        (
+            "Take 5 mg daily.",
+            "Take 5 g daily.",
+            "contradiction",
+            'The amounts differ: "5 mg" against "5 g".',
+        ),
+        (
+            "Cancel order B-7",
+            "Cancel order A-7",
+            "different",
+            'The codes differ: "B-7" against "A-7".',
+        ),
+        (
+            "git branch -d old",
+            "git branch -D old",
+            "different",
+            'The case differs: "-d" against "-D".',
+        ),
         (
             "We moved the office.",
             "We moved the office in March.",
             "second_says_more",
-            "the second adds: in March",
+            'The second says more than the first. Only the second has "in March".',
         ),
         (
             "We moved the office in March.",
             "We moved the office.",
             "first_says_more",
-            "the first adds: in March",
+            'The first says more than the second. Only the first has "in March".',
         ),
         (
             "La tienda abre hoy.",
             "La tienda no abre hoy.",
             "contradiction",
-            "they contradict each other; the second adds: no",
+            'They differ in meaning. Only the second has "no".',
         ),
         (
             "Do you ship to Peru?",
             "Do you deliver to Peru?",
             "same",
-            "they are close in meaning; reworded: ship / deliver",
+            'They say the same thing in other words. The first has "ship" where the second has '
+            '"deliver".',
         ),
-        (*UNRELATED[0], "different", "they are about different things"),
-        (*TIBETAN, None, "they differ in letters that the model can't read"),
+        (
+            "I've been waiting a while for my card.",
+            "I have waited long for my card.",
+            "same",
+            "They say the same thing in other words.",
+        ),
+        (*UNRELATED[0], "different", "They are about different things."),
+        (*TIBETAN, None, "They differ in letters that the model can't read."),
     ],
 )
 def test_relations_and_reasons(first, second, relation, reasons):

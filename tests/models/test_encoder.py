@@ -12,7 +12,7 @@ from paraspark.core.errors import UserError
 from paraspark.core.options import build
 from paraspark.core.progress import Progress
 from paraspark.engine.local import LocalEngine
-from paraspark.engine.pairs import score_texts
+from paraspark.engine.scoring import score_texts
 from paraspark.engine.spark.engine import SparkEngine
 from paraspark.model.encoder.files import prepare_encoder
 from paraspark.model.encoder.runtime import Int8Encoder, TorchEncoder

@@ -34,7 +34,7 @@ def test_the_built_in_models_run_from_the_folder_alone(fetched, request):
 @pytest.mark.usefixtures("encoder")
 def test_what_was_not_fetched_is_named(tmp_path, request):
     folder = tmp_path / "models"
-    assert run_job("fetch", [str(folder), "--effort=fast"]) == 0
+    assert run_job("fetch", [str(folder), "--no-classifier"]) == 0
     request.getfixturevalue("offline")
     for options, missing in (
         ({"effort": "balanced"}, f"lacks the judge {DEFAULT_JUDGE}"),
@@ -50,9 +50,9 @@ def test_what_was_not_fetched_is_named(tmp_path, request):
 @pytest.mark.usefixtures("encoder")
 def test_options_about_an_encoder_add_to_the_built_in_models(tmp_path, request):
     folder = tmp_path / "models"
-    assert run_job("fetch", [str(folder), "--effort=fast", "--precision=float32"]) == 0
+    assert run_job("fetch", [str(folder), "--precision=float32"]) == 0
     request.getfixturevalue("offline")
-    assert paraspark.compare(*PAIR, models=folder, effort="fast").decided_by == "features"
+    assert paraspark.compare(*PAIR, models=folder, effort="fast").decided_by == "network"
     options = {"models": folder, "no_classifier": True}
     int8, exact = (paraspark.compare(*PAIR, precision=p, **options) for p in ("int8", "float32"))
     assert 0 < abs(int8.similarity - exact.similarity) < 0.02

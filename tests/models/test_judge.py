@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from paraspark.core.errors import UserError
 from paraspark.engine.pace import Pace
 from paraspark.legacy.v2.verdicts import CONTRADICTION, ENTAILMENT, NEUTRAL, unpack_verdict
 from paraspark.model.hub import download
+from paraspark.model.network.checkpoint import ATTEND, NARROW, WORDS, Checkpoint
 from paraspark.model.network.conversion import CHECKS, read_any, read_default
 from paraspark.model.network.files import prepare_network
 from paraspark.model.network.runtime import _RowsOnDisk, load_network
@@ -78,11 +80,25 @@ def test_another_kind_of_model_is_refused_with_the_reason(tmp_path, monkeypatch)
         prepare_network(str(tmp_path / "empty"))
 
 
-def test_hours_of_judging_name_the_fast_effort(caplog):
+def test_the_time_is_foretold(caplog):
     caplog.set_level("INFO", "paraspark")
     Pace(10, 600, cores=2)
     Pace(1_000_000, 60_000_000, cores=2)
     short, long = caplog.messages
     assert "10 pair(s), in less than a minute" in short
-    assert "--effort fast" not in short
-    assert "hours. --effort fast" in long
+    assert "about 3 hours" in long
+
+
+def test_pruning_is_the_same_as_silencing_what_goes(judge):
+    checkpoint, _ = read_default(download(judge.name, judge.revision, role="judge"))
+    weights = checkpoint.weights | {WORDS: checkpoint.weights[WORDS][:9]}
+    checkpoint = Checkpoint(checkpoint.config | {"num_hidden_layers": 3}, weights, weights)
+    names = [f"{layer}.{part}" for layer in checkpoint.layers for part in (ATTEND, NARROW)]
+    kept = dict(zip(names, map(np.arange, (128, 0, 0, 64, 64, 128)), strict=True))
+    silenced = {
+        f"{name}.weight": weights[f"{name}.weight"]
+        * (np.arange(checkpoint.inputs(name)) < len(own))
+        for name, own in kept.items()
+    }
+    expected = replace(checkpoint, weights=weights | silenced).logits(range(9))
+    np.testing.assert_allclose(checkpoint.narrowed(kept).logits(range(9)), expected, atol=1e-4)

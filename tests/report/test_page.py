@@ -2,7 +2,12 @@ from paraspark.report import plots
 from paraspark.report.page import Listing, Section, render
 from paraspark.report.passages import marked_pair
 
-RUN = {"source": "<i>", "rows": {"in": 1, "status": {}}, "paraspark": "", "warnings": ["<i>"]}
+RUN = {
+    "source": "<i>",
+    "rows": {"in": 2, "rejected": 0, "status": {"ok": 1, "empty_text": 1}},
+    "paraspark": "",
+    "warnings": ["<i>"],
+}
 
 
 def test_users_text_is_escaped_marked_and_set_in_its_direction():
@@ -11,6 +16,7 @@ def test_users_text_is_escaped_marked_and_set_in_its_direction():
     sections = [Section("<i>", ["<i>", Listing(["<i>"], [[*texts, "<i>"]], "<i>"), figure])]
     page = render("<i>", sections, RUN | {"settings": {"input": "<i>"}})
     assert "<i>" not in page
+    assert "left out: 1 with an empty text" in page
     assert 'dir="rtl" lang="ar">&lt;i&gt;<mark>ذهب</mark>' in page
     assert 'dir="ltr"><mark>the</mark> &lt;i&gt; <mark>boy</mark>' in page
 

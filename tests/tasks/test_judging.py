@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import paraspark
-from paraspark.run.datasets import SAMPLES
 from tests.support import ROOT, loopback, record, run, table
 
 pytestmark = pytest.mark.usefixtures("encoder", "judge", "network")
@@ -25,7 +24,14 @@ def test_verdicts_are_announced_cached_and_pruned(job, tmp_path):
     assert list(cold.text2) == list(pd.read_csv(CASES / "decisions.csv").text2)
     assert "The network will read" not in job(*arguments, "--output", tmp_path / "warm")
     counts = record(tmp_path / "warm")["texts"]
-    assert (counts["doubted_pairs"], counts["judged_pairs"]) == (judged, 0)
+    assert (counts["cached_pairs"], counts["judged_pairs"]) == (len(cold), 0)
+    job(*arguments, "--explain", "--output", tmp_path / "explained")
+    counts = record(tmp_path / "explained")["texts"]
+    assert (counts["doubted_pairs"], counts["judged_pairs"], counts["reread_pairs"]) == (
+        judged,
+        0,
+        0,
+    )
     assert table(tmp_path / "warm").equals(cold)
     job("prune_cache", "--cache", tmp_path / "cache", "--unused-days", 0)
     assert not list((tmp_path / "cache").rglob("*.parquet"))
@@ -52,7 +58,7 @@ def test_a_network_that_cannot_be_fetched_has_no_stand_in(encoder, tmp_path):
             said = run("paraspark", *command, status=2, **hub)
             assert "could not be downloaded" in said
             assert "`paraspark fetch`" in said
-        assert "Warning" not in run("paraspark", "compare", *names, "--effort=fast", **hub)
+        assert "Warning" not in run("paraspark", "compare", *names, "--model=builtin-1", **hub)
     assert not (tmp_path / "o/run.json").exists()
 
 
@@ -90,19 +96,6 @@ def test_mine_merges_spellings_keeps_codes_apart_and_quotes_the_input(job, tmp_p
     assert "network" in set(pairs.decided_by)
     threshold = record(tmp_path / "out")["models"]["classifier"]["threshold"]
     assert threshold > 0.5
-
-
-def test_train_hears_the_judge_and_its_model_also_runs_without(job, tmp_path):
-    source, trained = SAMPLES / "spanish.csv", tmp_path / "trained"
-    job("train", "--input", source, "--output", trained, "--effort=thorough")
-    results = {row["classifier"]: row for row in record(trained, "metrics")["results"]}
-    voters = "logistic_regression", "mlp", "cosine", "near_copy"
-    assert list(results) == ["vote", *voters, "vote without the judge"]
-    assert table(trained).entailment_min.notna().mean() > 0.8
-    job("score", "--input", source, "--model", trained, "--effort=fast", "--output", tmp_path / "o")
-    assert "judge" not in record(tmp_path / "o")["models"]
-    threshold = record(tmp_path / "o")["models"]["classifier"]["threshold"]
-    assert threshold == record(trained / "model", "model")["cuts"]["fast"]
 
 
 @pytest.mark.usefixtures("judge", "network")

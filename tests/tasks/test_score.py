@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
+import paraspark
 from paraspark.model.encoder.runtime import Int8Encoder
 from tests.support import record, table, write_csv
 
@@ -31,13 +32,44 @@ def test_similarity_alone_with_a_cache_on_viewfs(job, encoder, mount, tmp_path):
     vectors, _ = Int8Encoder(encoder.folder, threads=1).encode(ROWS[0][1:])
     assert pairs.similarity[0] == pytest.approx(np.dot(*vectors), abs=1e-6)
     assert list(pairs.similarity.isna()) == [False, False, True, True, False]
-    assert record(tmp_path / "cold")["texts"] == {"distinct": 5, "encoded": 5}
+    assert record(tmp_path / "cold")["texts"] == {"distinct": 5, "encoded": 5, "cached_pairs": 0}
 
     write_csv(source, ("id", "text1", "text2"), *ROWS, ("012", "El gato duerme.", "Algo nuevo."))
     job(*arguments, "--output", tmp_path / "warm")
-    assert record(tmp_path / "warm")["texts"] == {"distinct": 6, "encoded": 1}
+    assert record(tmp_path / "warm")["texts"] == {"distinct": 2, "encoded": 1, "cached_pairs": 5}
     assert table(tmp_path / "warm").head(5).equals(pairs)
     assert (mount / "cache/embeddings/v1" / encoder.key).is_dir()
+
+
+@pytest.mark.usefixtures("network")
+def test_a_cached_result_is_never_that_of_other_options_or_texts(tmp_path):
+    pairs = [("Take 5 mg.", "Take 6 mg."), ("We moved.", "We moved in March."), (None, "a")]
+    pairs += [pair[::-1] for pair in pairs] + pairs
+    options = {"mask": True}, {"threshold": 0}, {"explain": True}, {"effort": "thorough"}
+    for own in ({}, *options, {"no_classifier": True}, {}):
+        cached = paraspark.score(pairs, cache=tmp_path, **own)
+        pd.testing.assert_frame_equal(cached, paraspark.score(pairs, **own), check_exact=True)
+
+
+@pytest.mark.usefixtures("network")
+def test_few_pairs_take_one_task_on_spark_and_the_report_shows_them(job, tmp_path):
+    source = write_csv(tmp_path / "in.csv", ("id", "text1", "text2"), *ROWS)
+    for engine in ("local", "spark"):
+        job(
+            "score",
+            "--input",
+            source,
+            "--explain",
+            f"--engine={engine}",
+            "--output",
+            tmp_path / engine,
+        )
+    assert table(tmp_path / "spark").equals(table(tmp_path / "local"))
+    assert record(tmp_path / "spark")["texts"] == record(tmp_path / "local")["texts"]
+    assert "encode" not in record(tmp_path / "spark")["seconds"]
+    page = (tmp_path / "spark/report.html").read_text()
+    assert "<mark>dormido</mark>" in page
+    assert "They say the same thing" in page
 
 
 def test_ratings_in_float32(job, data, tmp_path):

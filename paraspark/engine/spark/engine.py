@@ -83,6 +83,7 @@ class SparkEngine(Engine):
     notebook has no such folder, and keeps them on executors' disks, unless those come and go."""
 
     name = "spark"
+    few_pairs = 300
 
     def __init__(
         self,

@@ -1,15 +1,15 @@
-"""Why a pair was decided as it was, in plain words."""
+"""Why a pair was decided as it was, in whole sentences."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
 import regex
 
-from paraspark.model.format4.rules import CONTRADICTION, Objection
+from paraspark.model.format4.rules import Objection
 from paraspark.model.text.normalise import WORD, fold, stem
 
 WORD_OR_SYMBOL = regex.compile(rf"{WORD.pattern}(?:['’]\p{{L}}+)?|[\p{{So}}\p{{Sc}}\p{{Sm}}%]")
-UNRELATED = "they are about different things"
+COPIES, UNRELATED = "They are the same text.", "They are about different things."
 MOST_REASONS = 3
 QUOTED_CHARACTERS = 60
 ORDINALS = ("first", "second")
@@ -29,28 +29,30 @@ def unmatched_phrases(text1: str, text2: str) -> list[list[str]]:
 
 def objected(objections: Sequence[Objection]) -> str:
     def worded(objection: Objection) -> str:
-        quoted = ", ".join(_short(words) or "none" for words in objection.quoted)
-        return f"{objection.reason}: {quoted}" if quoted else objection.reason
+        quoted = " against ".join(_quoted(w) if w else "none" for w in objection.quoted)
+        return f"{objection.reason.capitalize()}{': ' if quoted else ''}{quoted}."
 
-    return "; ".join(map(worded, objections[:MOST_REASONS]))
+    return " ".join(map(worded, objections[:MOST_REASONS]))
 
 
 def explained(relation: str | None, unmatched: Sequence[Sequence[str]]) -> str:
-    """For a pair that the network decided."""
-    first, second = phrases = [_short(" … ".join(side)) for side in unmatched]
+    """For a pair that the network decided. It quotes a text only where that differs in one place:
+    scraps from several would explain nothing."""
+    first, second = phrases = [_quoted(side[0]) if len(side) == 1 else "" for side in unmatched]
+    lacking = [side for side, own in enumerate(unmatched) if own]
+    swap = f" The first has {first} where the second has {second}." if first and second else ""
     if relation == "same":
-        reworded = f"; reworded: {first} / {second}" if first and second else ""
-        return f"they are close in meaning{reworded}"
-    opening = "they contradict each other; " if relation == CONTRADICTION else ""
+        return f"They say the same thing{' in other words' if lacking else ''}.{swap}"
     adding = {"first_says_more": 0, "second_says_more": 1}.get(relation or "")
-    if adding is None or not phrases[adding]:
-        adding = None if bool(first) == bool(second) else int(bool(second))
+    opening = "They differ in meaning."
     if adding is not None:
-        return f"{opening}the {ORDINALS[adding]} adds: {phrases[adding]}"
-    if first:
-        return f"{opening}the words differ: {first} / {second}"
-    return f"{opening}the order or the forms of their words differ"
+        opening = f"The {ORDINALS[adding]} says more than the {ORDINALS[1 - adding]}."
+    if not lacking:
+        return f"{opening} Their words have another order, or other forms."
+    if len(lacking) == 1 and phrases[side := lacking[0]]:
+        return f"{opening} Only the {ORDINALS[side]} has {phrases[side]}."
+    return opening + swap
 
 
-def _short(words: str) -> str:
-    return words if len(words) <= QUOTED_CHARACTERS else f"{words[:QUOTED_CHARACTERS]}…"
+def _quoted(words: str) -> str:
+    return f'"{words}"' if len(words) <= QUOTED_CHARACTERS else f'"{words[:QUOTED_CHARACTERS]}…"'

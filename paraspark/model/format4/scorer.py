@@ -1,25 +1,38 @@
-"""The scorer of format 4: one pass of the network, a blend with the cosine, then the rules."""
+"""The scorer of format 4: the networks, a blend with the cosine, then the rules.
+
+A small network reads every pair, and the large one those that it leaves in doubt. A model that was
+trained on a user's labels adds a correction to the blend.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
+from paraspark.core.digests import digest_of_value
 from paraspark.core.errors import UserError
 from paraspark.core.progress import Progress
 from paraspark.model.encoder.files import choose_encoder
 from paraspark.model.encoder.runtime import load_encoder, load_tokenizer
-from paraspark.model.folder import ModelFolder
+from paraspark.model.folder import CHECKSUMS, SMALL, ModelFolder
 from paraspark.model.format4 import reasons
-from paraspark.model.format4.blends import DECIMALS, OUTPUTS, blended
+from paraspark.model.format4.blends import DECIMALS, OUTPUTS, blended, features, read_verdicts
 from paraspark.model.format4.cleaning import cleaned, copy_key
-from paraspark.model.format4.rules import CONTRADICTION, DIFFERENT, TOO_LONG, Objection, objections
-from paraspark.model.network.files import prepare_network
-from paraspark.model.options import BALANCED, FAST, FAST_MODEL, ModelOptions
+from paraspark.model.format4.rules import (
+    CONTRADICTION,
+    DIFFERENT,
+    TOO_LONG,
+    UNREADABLE,
+    Objection,
+    objections,
+)
+from paraspark.model.network.files import NetworkFiles, prepare_network
+from paraspark.model.options import BALANCED, FAST, THOROUGH, ModelOptions
 from paraspark.model.scorer import ON_A_COPY, Reading, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR, differing_parts
 from paraspark.model.text.normalise import remembered
@@ -30,6 +43,7 @@ RULED_OUT = 0.05
 # Rules check every pair that would be a yes at this threshold, the lowest that a report offers.
 LOWEST_THRESHOLD = 0.1
 UNRELATED_COSINE = 0.45
+UNREAD = TOO_LONG.reason, UNREADABLE.reason  # No training makes a yes of what was not read.
 
 
 @remembered
@@ -75,10 +89,13 @@ class NetworkScorer(Scorer):
 
     @property
     def on_a_copy(self) -> Mapping[str, Any]:
-        return ON_A_COPY | {"request_probability": 1.0}
+        request = {"request_probability": 1.0} if "request" in self.description["blends"] else {}
+        return ON_A_COPY | {"reasons": reasons.COPIES} | request
 
     @property
     def checksum(self) -> str:
+        if "correction" in self.description:
+            return digest_of_value(self.description)
         return self.description["weights_sha256"]
 
     @property
@@ -92,32 +109,56 @@ class NetworkScorer(Scorer):
 
     def network_inputs(self, pairs: pd.DataFrame) -> list[str | None]:
         texts = zip(pairs["text1"], pairs["text2"], strict=True)
-        return [
-            None if first == second else "\n".join(_parts(first, second)) for first, second in texts
-        ]
+        inputs = [None if a == b else "\n".join(_parts(a, b)) for a, b in texts]
+        if "verdict" not in pairs or self.effort == THOROUGH:
+            return inputs
+        # Neither the user's threshold nor training moves this range, so a pair's outputs stay put.
+        (low, high), (evidence, _) = self.description["doubt"][self.blend], self.evidence(pairs)
+        chances = self._probabilities(evidence, 0)
+        is_open = (chances >= low) & (chances <= high)
+        return [own if doubted else None for own, doubted in zip(inputs, is_open, strict=True)]
 
-    def evidence(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        """The network's `OUTPUTS`, for the texts in the order given, and the `cosine`. Where it
-        did not read a pair, they are even odds."""
-        rows = []
-        for first, second, verdict in pairs[["text1", "text2", "verdict"]].to_numpy():
-            outputs = np.frombuffer(verdict, "<f2") if verdict else np.zeros(len(OUTPUTS))
-            rows.append(outputs[[0, 1, 3, 2, 4]] if as_read(first) > as_read(second) else outputs)
+    def _probabilities(self, evidence: pd.DataFrame, shift: ArrayLike) -> NDArray[np.float64]:
+        """mine is never surer than score."""
+        blends = (self.description["blends"][name] for name in (self.blend, "same"))
+        return np.min([blended(blend, evidence, shift) for blend in blends], axis=0)
+
+    def evidence(self, pairs: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.float16]]:
+        """The `OUTPUTS` of the last network that read each pair, for the texts in the order given,
+        with the `cosine`. Also the first one's summaries, which are empty unless it makes any."""
+        assert self.network
+        both_ways, texts = self.description.get("both_ways", False), pairs[["text1", "text2"]]
+        width = self.description["summary_width"] if self.network.summarising else 0
+        outputs, summaries = read_verdicts(pairs["verdict"], width, both_ways=both_ways)
+        if "second_verdict" in pairs:
+            second = pairs["second_verdict"]
+            is_reread = second.map(bool).to_numpy(bool)
+            outputs[is_reread], _ = read_verdicts(second[is_reread], 0, both_ways=False)
+        swapped = [as_read(first) > as_read(second) for first, second in texts.to_numpy()]
+        outputs[swapped] = outputs[swapped][:, [0, 1, 3, 2, 4]]
         cosines = list(map(self._cosine, pairs["text1"], pairs["text2"], pairs["similarity"]))
-        return pd.DataFrame(rows, pairs.index, list(OUTPUTS), float).assign(cosine=cosines)
+        return pd.DataFrame(outputs, pairs.index, list(OUTPUTS)).assign(cosine=cosines), summaries
+
+    def shift(self, weighed: NDArray[np.float32]) -> NDArray[np.float64]:
+        """What training has added to the log-odds, for pairs with these `features`."""
+        *weights, bias = self.description.get("correction", [0.0] * (weighed.shape[1] + 1))
+        return np.einsum("ij,j->i", weighed, weights) + bias
+
+    def objections(self, text1: str, text2: str) -> list[Objection]:
+        """Those of the rules that training has not set aside."""
+        found = objections(text1, text2, partial(load_tokenizer, self.find(self.converted)))
+        return [one for one in found if one.reason not in self.description.get("ignored_rules", ())]
 
     def decisions(self, pairs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-        evidence, blends = self.evidence(pairs), self.description["blends"]
+        (evidence, summaries), blends = self.evidence(pairs), self.description["blends"]
+        shift = self.shift(features(evidence, summaries))
         rows = evidence.assign(
-            # mine is never surer than score.
-            probability=np.min(
-                [blended(blends[name], evidence) for name in (self.blend, "same")], axis=0
-            ),
-            request_probability=blended(blends["request"], evidence),
+            probability=self._probabilities(evidence, shift),
+            request_probability=blended(blends.get("request", {"bias": np.nan}), evidence),
             **pairs[["text1", "text2", "verdict"]],
         )
         decided = (self._decision(row, "reasons" in columns) for row in rows.itertuples())
-        return pd.DataFrame(decided, pairs.index)
+        return evidence.join(pd.DataFrame(decided, pairs.index))
 
     def _cosine(self, text1: str, text2: str, similarity: float) -> float:
         """Of the parts that the network reads. What long texts share would drown those."""
@@ -135,8 +176,7 @@ class NetworkScorer(Scorer):
         found = [] if pair.verdict else [TOO_LONG]
         may_be_yes = not pair.verdict or pair.probability >= min(self.cut, LOWEST_THRESHOLD)
         if may_be_yes or explain:
-            tokenizer = partial(load_tokenizer, self.find(self.converted))
-            found = objections(pair.text1, pair.text2, tokenizer) + found
+            found = self.objections(pair.text1, pair.text2) + found
         # Asking for reasons changes no other column.
         ruling = found if may_be_yes else []
         is_yes = not ruling and pair.probability >= self.cut
@@ -176,28 +216,52 @@ def _explanation(pair: Any, relation: str | None, found: list[Objection]) -> dic
     return {"reasons": said, "unmatched1": first, "unmatched2": second}
 
 
+def network_changes(folder: ModelFolder) -> list[Path]:
+    """The files that make its networks of the hub's."""
+    if folder.description.get("both_ways"):
+        return []
+    small = [folder.weights.with_name(SMALL)] if CHECKSUMS[SMALL] in folder.description else []
+    return [folder.weights, *small]
+
+
+def networks_at(
+    effort: str | None, large: NetworkFiles, description: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A scorer's `network` and `second_network`. A correction needs the first one's summary."""
+    is_corrected = "summary_width" in description
+    if CHECKSUMS[SMALL] not in description or (effort == THOROUGH and not is_corrected):
+        return {"network": replace(large, summarising=is_corrected), "second_network": None}
+    small = replace(large.small, summarising=is_corrected)
+    return {"network": small, "second_network": None if effort == FAST else large}
+
+
+def _prepared(folder: ModelFolder, asked: ModelOptions) -> NetworkFiles:
+    name, revision = (folder.description["network"][key] for key in ("name", "revision"))
+    if name.startswith("/") and not Path(name).is_dir():
+        raise UserError(f"The model's judge was in {name}. Put it back.")
+    changes, models = network_changes(folder), asked.embedding.models
+    network = prepare_network(name, revision=revision, changes=changes, models=models)
+    if network.revision != revision:
+        raise UserError(f"The judge in {name} has changed since the model was trained with it.")
+    return network
+
+
 def open_model(
     folder: ModelFolder, asked: ModelOptions, progress: Progress, *, mining: bool = False
 ) -> NetworkScorer:
     description, tools = folder.description, asked.translation
-    if asked.effort == FAST:
-        raise UserError(
-            f"--effort fast conflicts with the model {folder.name}, which needs its network. "
-            f"Without --model, that effort uses {FAST_MODEL}."
-        )
     if tools.translator not in (None, "none") or tools.spacy_model or tools.english_spacy_model:
         raise UserError("A translator or spaCy pipeline conflicts with the model, which has none.")
     encoder = choose_encoder(asked.embedding, progress, description["encoder"])
     with progress.stage("prepare network"):
-        base, models = description["network"], asked.embedding.models
-        network = prepare_network(**base, changes=folder.weights, models=models)
+        network = _prepared(folder, asked)
     blend = "delete" if mining else "same"
     return NetworkScorer(
         encoder=encoder,
-        network=network,
+        **networks_at(asked.effort, network, description),
         name=folder.name,
         effort=asked.effort or BALANCED,
-        mask=asked.reading.mask,
+        mask=asked.reading.mask or description.get("mask", False),
         description=description,
         blend=blend,
         cut=description["thresholds"][blend] if asked.threshold is None else asked.threshold,

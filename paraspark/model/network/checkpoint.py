@@ -36,7 +36,7 @@ class Checkpoint:
     weights: Mapping[str, Array]
     original: Mapping[str, Array]
 
-    def changed(self, changes: Mapping[str, NDArray[np.floating]]) -> "Checkpoint":
+    def changed(self, changes: Mapping[str, NDArray[Any]]) -> "Checkpoint":
         """`changes` has `layers.N.up.X` and `layers.N.down.X` for X of `CHANGED`, whose product
         is added, and the weights and biases that are `REPLACED`."""
         weights = dict(self.weights)

@@ -1,6 +1,9 @@
-"""Converts a DeBERTa entailment model for `runtime.py`: `python -m … SOURCE TARGET [CHANGES]`.
+"""Converts a DeBERTa entailment model for `runtime.py`.
 
-CHANGES is a file of what fine-tuning changed. The network then reads each pair one way only.
+    python -m … SOURCE TARGET [TUNED [SHRUNK]]
+
+TUNED is a file of what fine-tuning changed. The network then reads each pair one way only. SHRUNK
+is a file of what pruning left of that one, which becomes a second graph in the same folder.
 """
 
 import json
@@ -18,7 +21,14 @@ from paraspark.model.hub import MANIFEST, UNSUITABLE
 from paraspark.model.network.checkpoint import WORDS, Checkpoint
 from paraspark.model.network.files import DEFAULT_REVISION
 from paraspark.model.network.graph import Channels, build
-from paraspark.model.network.runtime import EMBEDDINGS, GRAPH, LABELS, TOKENIZER, Network
+from paraspark.model.network.runtime import (
+    EMBEDDINGS,
+    GRAPH,
+    LABELS,
+    SMALL_GRAPH,
+    TOKENIZER,
+    Network,
+)
 
 CALIBRATION = [
     ("How do I change my delivery address?", "Where can I update the address for my order?"),
@@ -72,7 +82,7 @@ DESIGN = {
 }
 
 
-def convert(checkpoint: Checkpoint, tokenizer: Any, target: Path, changes: Path | None) -> None:
+def convert(checkpoint: Checkpoint, tokenizer: Any, target: Path, *changes: Path) -> None:
     """Raises ValueError, with the reason, for a model that can't be a judge."""
     config = checkpoint.config
     if any(config.get(key) != value for key, value in DESIGN.items()):
@@ -80,8 +90,9 @@ def convert(checkpoint: Checkpoint, tokenizer: Any, target: Path, changes: Path 
     labels = {name.lower(): int(number) for number, name in config["id2label"].items()}
     if set(labels) != set(LABELS):
         raise ValueError(f"its labels are {', '.join(labels)}, not {', '.join(LABELS)}")
-    if changes:
-        checkpoint = checkpoint.changed(np.load(changes))
+    checkpoints = {GRAPH: checkpoint.changed(np.load(changes[0])) if changes else checkpoint}
+    for file in changes[1:]:
+        checkpoints[SMALL_GRAPH] = checkpoints[GRAPH].shrunk(np.load(file))
     manifest = {
         "max_tokens": config["max_position_embeddings"],
         "width": config["hidden_size"],
@@ -89,12 +100,13 @@ def convert(checkpoint: Checkpoint, tokenizer: Any, target: Path, changes: Path 
         "row_of_distance": checkpoint.row_of_distance.tolist(),
     }
     target.mkdir(parents=True)
-    graph = build(checkpoint, _channels(checkpoint, tokenizer))
-    (target / GRAPH).write_bytes(graph.SerializeToString())
+    for graph, own in checkpoints.items():
+        (target / graph).write_bytes(build(own, _channels(own, tokenizer)).SerializeToString())
     np.save(target / EMBEDDINGS, checkpoint.weights[WORDS].astype(np.float16))
     tokenizer.save(str(target / TOKENIZER), pretty=False)
     (target / MANIFEST).write_text(json.dumps(manifest))
-    _check(checkpoint, tokenizer, Network(target), manifest.get("labels"))
+    for graph, own in checkpoints.items():
+        _check(own, tokenizer, Network(target, graph), manifest.get("labels"))
 
 
 def _channels(checkpoint: Checkpoint, tokenizer: Any) -> dict[str, Channels]:
@@ -141,10 +153,10 @@ def read_any(source: Path) -> tuple[Checkpoint, Any]:
     return Checkpoint(model.config.to_dict(), weights, weights), tokenizer
 
 
-def main(source: Path, target: Path, changes: Path | None = None) -> int:
+def main(source: Path, target: Path, *changes: Path) -> int:
     try:
         read = read_default if source.name == DEFAULT_REVISION else read_any
-        convert(*read(source), target, changes)
+        convert(*read(source), target, *changes)
     except (OSError, ValueError) as error:
         print(str(error).strip().splitlines()[0])
         return UNSUITABLE

@@ -1,7 +1,9 @@
 """On the driver: from a network's name to the folder that executors will load."""
 
 import json
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,24 +11,38 @@ from paraspark.core.digests import digest_of_file, digest_of_folder
 from paraspark.core.machine import home
 from paraspark.model.fetched import Fetched
 from paraspark.model.hub import MANIFEST, convert_once, download
+from paraspark.model.network.runtime import GRAPH, SMALL_GRAPH, Network, load_network
 from paraspark.model.options import DEFAULT_JUDGE
 
 DEFAULT_REVISION = "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
 CONVERSION_VERSION = 1
+SMALL_PART = "-small"  # Of a folder's name.
 
 
 @dataclass(frozen=True)
 class NetworkFiles:
-    """`revision` is the hub's commit, or the SHA-256 of a folder's content."""
+    """`revision` is the hub's commit, or the SHA-256 of a folder's content. If it is
+    `summarising`, its verdicts have its summary of the pair after its logits, as a judge's do."""
 
     name: str
     revision: str
     folder: Path
+    graph: str = GRAPH
+    summarising: bool = False
 
     @property
     def key(self) -> str:
-        """The same only for networks that give the same verdicts."""
-        return self.folder.name
+        """Of its verdicts. The large network's are the same, whatever small one is beside it."""
+        name = self.folder.name
+        name = re.sub(f"{SMALL_PART}[0-9a-f]+", "", name) if self.graph == GRAPH else name
+        return f"{name}-summary" if self.summarising else name
+
+    @property
+    def small(self) -> "NetworkFiles":
+        return replace(self, graph=SMALL_GRAPH)
+
+    def load(self, find: Callable[[Path], Path] = Path) -> Network:
+        return load_network(find(self.folder), self.graph, self.summarising)
 
     def describe(self) -> dict[str, Any]:
         """`width` is that of its summary of a pair."""
@@ -38,7 +54,7 @@ def prepare_network(
     name: str = DEFAULT_JUDGE,
     *,
     revision: str | None = None,
-    changes: Path | None = None,
+    changes: Sequence[Path] = (),
     models: str | None = None,
 ) -> NetworkFiles:
     """Download an entailment model and convert it with any `changes`, unless that has been done.
@@ -58,7 +74,7 @@ def prepare_network(
         name,
         lambda: source or download(name, revision, role="judge"),
         home("judges") / _key(revision, changes),
-        *([changes] if changes else []),
+        *changes,
         converter="paraspark.model.network.conversion",
         kind="entailment model that paraspark can run",
         needs_torch=revision != DEFAULT_REVISION,
@@ -66,6 +82,7 @@ def prepare_network(
     return NetworkFiles(name, revision, folder)
 
 
-def _key(revision: str, changes: Path | None) -> str:
-    changed = f"-{digest_of_file(changes)[:16]}" if changes else ""
+def _key(revision: str, changes: Sequence[Path]) -> str:
+    parts = zip(("-", SMALL_PART), changes, strict=False)
+    changed = "".join(mark + digest_of_file(file)[:16] for mark, file in parts)
     return f"{revision[:40]}{changed}-v{CONVERSION_VERSION}"

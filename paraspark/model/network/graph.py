@@ -16,7 +16,15 @@ from numpy.typing import ArrayLike, NDArray
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 from scipy.linalg import hadamard
 
-from paraspark.model.network.checkpoint import SCORE_TERMS, WORDS, Array, Checkpoint
+from paraspark.model.network.checkpoint import (
+    ATTEND,
+    NARROW,
+    SCORE_TERMS,
+    WIDEN,
+    WORDS,
+    Array,
+    Checkpoint,
+)
 
 BLOCK = 64
 ROTATION = (hadamard(BLOCK) / math.sqrt(BLOCK)).astype(np.float32)
@@ -61,28 +69,17 @@ def build(checkpoint: Checkpoint, channels: Mapping[str, Channels]) -> ModelProt
 class _Deberta:
     def __init__(self, checkpoint: Checkpoint, channels: Mapping[str, Channels]) -> None:
         self._checkpoint, self._weights = checkpoint, checkpoint.weights
-        self._channels, self._heads = channels, checkpoint.config["num_attention_heads"]
-        self._width = checkpoint.weights[WORDS].shape[1]
+        self._channels, self._width = channels, checkpoint.weights[WORDS].shape[1]
+        self._places: dict[int, tuple[str, str]] = {}
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._numbers = itertools.count()
 
     def model(self) -> ModelProto:
-        layers = self._checkpoint.config["num_hidden_layers"]
-        shape = self._op("Shape", "embeddings")
-        square = self._op(
-            "Concat",
-            self._op("Slice", shape, [0], [1]),
-            [self._heads],
-            self._op("Shape", "places"),
-            axis=0,
-        )
-        ahead = self._op("Expand", "places", square)
-        behind = self._op("Expand", self._op("Transpose", "places"), square)
+        layers = self._checkpoint.layers
         states = [self._normalised("embeddings", "deberta.embeddings.LayerNorm")]
-        for number in range(layers):
-            name = f"deberta.encoder.layer.{number}"
-            states.append(self._layer(states[-1], name, ahead, behind, last=number == layers - 1))
+        for name in layers:
+            states.append(self._layer(states[-1], name, last=name == layers[-1]))
         first = self._op("Gather", states[-1], np.int64(0), axis=1)
         pooled = self._op("Gelu", self._exact(first, "pooler.dense"))
         outputs = {
@@ -101,24 +98,38 @@ class _Deberta:
         operators = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=10)
 
-    def _layer(self, states: str, name: str, ahead: str, behind: str, *, last: bool) -> str:
-        output = self._linear(f"{name}.attention.output.dense")
-        context = self._attention(states, f"{name}.attention.self", ahead, behind, output)
-        if last:  # Only the first token is read from here on.
-            states, context = (self._op("Slice", x, [0], [1], [1]) for x in (states, context))
-        states = self._op("Add", states, self._product(context, output))
-        states = self._normalised(states, f"{name}.attention.output.LayerNorm")
-        inner = self._op("Gelu", self._apply(states, self._linear(f"{name}.intermediate.dense")))
-        states = self._op("Add", states, self._apply(inner, self._linear(f"{name}.output.dense")))
-        return self._normalised(states, f"{name}.output.LayerNorm")
+    def _layer(self, states: str, name: str, *, last: bool) -> str:
+        def read_on(values: str) -> str:  # The last layer needs only the first token.
+            return self._op("Slice", values, [0], [1], [1]) if last else values
 
-    def _attention(
-        self, states: str, name: str, ahead: str, behind: str, following: _Linear
-    ) -> str:
+        attend, narrow = f"{name}.{ATTEND}", f"{name}.{NARROW}"
+        added: str | Array = self._weights[f"{attend}.bias"]
+        if self._checkpoint.inputs(attend):
+            context = self._attention(states, f"{name}.attention.self", out := self._linear(attend))
+            added = self._product(read_on(context), out)
+        states = self._op("Add", read_on(states), added)
+        states = self._normalised(states, f"{name}.attention.output.LayerNorm")
+        added = self._weights[f"{narrow}.bias"]
+        if self._checkpoint.inputs(narrow):
+            inner = self._op("Gelu", self._apply(states, self._linear(f"{name}.{WIDEN}")))
+            added = self._apply(inner, self._linear(narrow))
+        return self._normalised(self._op("Add", states, added), f"{name}.output.LayerNorm")
+
+    def _places_for(self, heads: int) -> tuple[str, str]:
+        """`places` for each sequence and head, and their transpose."""
+        if heads not in self._places:
+            batch = self._op("Slice", self._op("Shape", "embeddings"), [0], [1])
+            square = self._op("Concat", batch, [heads], self._op("Shape", "places"), axis=0)
+            behind = self._op("Expand", self._op("Transpose", "places"), square)
+            self._places[heads] = self._op("Expand", "places", square), behind
+        return self._places[heads]
+
+    def _attention(self, states: str, name: str, following: _Linear) -> str:
         """What it gives is already centred and evened out for the `following` layer."""
-        heads, ones = self._heads, np.ones(self._width, np.float32)
+        ones, head_width = np.ones_like(following.mean), self._checkpoint.head_width
+        ahead, behind = self._places_for(heads := len(ones) // head_width)
         parts = [f"{name}.{part}_proj" for part in ("query", "key", "value")]
-        scale = np.float32(1 / math.sqrt(SCORE_TERMS * self._width / heads))
+        scale = np.float32(1 / math.sqrt(SCORE_TERMS * head_width))
         projection = self._linear(*parts).then(
             less=np.hstack([0 * ones, 0 * ones, following.mean]),
             times=np.hstack([scale * ones, ones, 1 / following.even]),

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from paraspark.model.hub import MANIFEST
 from paraspark.model.tokenizer import Tokenizer
 
-GRAPH = "judge.onnx"
+GRAPH, SMALL_GRAPH = "judge.onnx", "small.onnx"
 EMBEDDINGS = "embeddings.npy"
 TOKENIZER = "tokenizer.json"
 LABELS = ("entailment", "neutral", "contradiction")
@@ -45,22 +45,23 @@ class _RowsOnDisk:
 class Network:
     """Reads only pairs of one length together, so that no result depends on a batch."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, graph: str = GRAPH, summarising: bool = False) -> None:
         import onnxruntime
 
         manifest = json.loads((folder / MANIFEST).read_text())
         self.max_tokens: int = manifest["max_tokens"]
         self._one_way: bool = manifest.get("one_way", False)
-        self._labels: list[int] = manifest.get("labels", [])
+        self._labels = manifest.get("labels", slice(None))
+        self._summarising = summarising or not self._one_way
         self._row_of_distance = np.array(manifest["row_of_distance"])
-        self._tokenizer = Tokenizer(folder / TOKENIZER, plain=self._one_way)
+        self._tokenizer = _tokenizer(folder, plain=self._one_way)
         self._embeddings = _RowsOnDisk(folder / EMBEDDINGS)
         onnxruntime.disable_telemetry_events()  # The caller may have imported it before paraspark.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # It would keep a plan for each length.
         self._session = onnxruntime.InferenceSession(
-            folder / GRAPH, options, providers=["CPUExecutionProvider"]
+            folder / graph, options, providers=["CPUExecutionProvider"]
         )
 
     def verdicts(
@@ -106,7 +107,7 @@ class Network:
         embeddings = self._embeddings.at(np.array(ids)).astype(np.float32)
         inputs = {"embeddings": embeddings, "rows": rows, "places": places.reshape(distances.shape)}
         logits, summary = self._session.run(["logits", "summary"], inputs)
-        outputs = logits if self._one_way else np.hstack([logits[:, self._labels], summary])
+        outputs = np.hstack([logits[:, self._labels], summary]) if self._summarising else logits
         return outputs.reshape(len(pairs), len(pairs[0]), -1)
 
 
@@ -125,6 +126,12 @@ def _batches(pairs: Sequence[Tokens], longest: int) -> list[list[int]]:
 
 
 @lru_cache(maxsize=1)
-def load_network(folder: Path) -> Network:
+def _tokenizer(folder: Path, *, plain: bool) -> Tokenizer:
+    """A folder's two networks share it."""
+    return Tokenizer(folder / TOKENIZER, plain=plain)
+
+
+@lru_cache(maxsize=2)
+def load_network(folder: Path, graph: str = GRAPH, summarising: bool = False) -> Network:
     """Once for each worker, which outlives its tasks."""
-    return Network(folder)
+    return Network(folder, graph, summarising)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from paraspark.engine.base import Engine, Rows
-from paraspark.engine.pairs import ROW, score_pairs
+from paraspark.engine.pairs import ROW
+from paraspark.engine.scoring import score_pairs
 from paraspark.engine.texts import encode
 from paraspark.model.packing import unpack
 from paraspark.model.scorer import Scorer

@@ -14,6 +14,7 @@ from paraspark.io.columns import ADDED, OWN
 from paraspark.io.table import Table
 from paraspark.model.opening import open_scorer
 from paraspark.report import match as report
+from paraspark.report.page import why_unscored
 from paraspark.tasks.corpus import (
     NO_LABEL,
     Corpus,
@@ -21,7 +22,7 @@ from paraspark.tasks.corpus import (
     check_size,
     read_both,
 )
-from paraspark.tasks.job import Facts, Outcome, Run, count_rows, why_unscored
+from paraspark.tasks.job import Facts, Outcome, Run, count_rows
 from paraspark.tasks.match.candidates import candidates, with_probability
 from paraspark.tasks.options import TOPIC_SIMILARITY, MatchJob, TwoCorporaOptions
 from paraspark.tasks.request_vectors import Requests

@@ -15,8 +15,9 @@ from paraspark.model.fields import readable
 from paraspark.model.opening import open_scorer
 from paraspark.model.text.status import MAX_CHARACTERS
 from paraspark.report import mining as report
+from paraspark.report.page import why_unscored
 from paraspark.tasks.corpus import Corpus, CorpusTable
-from paraspark.tasks.job import Facts, Outcome, Run, count_rows, why_unscored
+from paraspark.tasks.job import Facts, Outcome, Run, count_rows
 from paraspark.tasks.mine.against import against
 from paraspark.tasks.mine.cuts import cuts, label_metrics
 from paraspark.tasks.mine.grouping import Findings, Policy, with_group_size, within

@@ -72,7 +72,7 @@ def review(
         stronger, weaker = (
             (pair.text2, pair.text1) if row.first_is_weaker else (pair.text1, pair.text2)
         )
-        figures = pair.similarity, _or_none(pair.probability), pair.reasons, pair.decided_by
+        figures = pair.similarity, _or_none(pair.probability), pair.reasons
         return Example(kept[row.stronger].id, stronger, gone[row.weaker].id, weaker, *figures)
 
     def deletions(chosen: pd.DataFrame) -> list[Example]:

@@ -1,24 +1,22 @@
 """Is the new model better, would more labels help, and which labels look wrong?"""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
+from scipy.special import expit, logit
 from scipy.stats import binomtest, norm
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from paraspark.core.errors import UserError
 from paraspark.core.metrics import Confusion
-from paraspark.legacy.v1.vote import Array, Features, logistic, logit
-from paraspark.report.training import SURE
+from paraspark.report.training import COSINE, NEW, SURE
+from paraspark.tasks.train.correction import Corrector, Examples, Fit
 from paraspark.tasks.train.folds import FOLDS, Integers, check_classes
-from paraspark.tasks.train.validation import Fit, Fitting, Goal, out_of_fold, platt_scaling
-from paraspark.tasks.train.voters import Truth
+from paraspark.tasks.train.thresholds import Array, Goal, Truth, likely_mccs
 
-COSINE, NEW = "cosine", "new model"
-RESAMPLES = 1_000
 INTERVAL = (2.5, 97.5)
 LEAST_SLOPE = 0.1  # Where the cosine tells nothing, a higher one still counts as more alike.
 CURVE_STEPS = 3
@@ -31,8 +29,9 @@ HIGHEST_TARGET = 0.995
 
 
 class Assessment(TypedDict):
-    """Keys of `metrics.json`."""
+    """Keys of `metrics.json`. `moved` says whether the model differs from its start."""
 
+    moved: bool
     comparison: list[dict[str, Any]]
     for_mining: list[dict[str, Any]]
     random_share: list[dict[str, Any]]
@@ -45,75 +44,74 @@ class Contender(NamedTuple):
     scores: Array
     said: Truth
 
+    def among(self, rows: Truth) -> "Contender":
+        return Contender(self.threshold, self.scores[rows], self.said[rows])
 
-@dataclass(frozen=True)
-class Labelled:
-    """`rows` are the input's. Those that `are_random` were drawn by chance, by `suggest`."""
 
-    rows: Integers
-    truth: Truth
-    folds: Integers
-    are_random: Truth
+def out_of_fold(pairs: Examples, start: Array, fits: Sequence[Fit]) -> Contender:
+    """`fits` has one without each fold, and then the one on all of them."""
+    scores, said = np.zeros(len(pairs.truth)), np.zeros(len(pairs.truth), bool)
+    for fold, fit in enumerate(fits[:FOLDS]):
+        rows = pairs.folds == fold
+        scores[rows], said[rows] = pairs[rows].decide(start, fit)
+    return Contender(fits[-1].threshold, scores, said)
 
 
 def assess(
-    new: Contender,
-    labelled: Labelled,
-    features: Features,
+    corrector: Corrector,
+    models: Mapping[str, Contender],
+    in_mine: Mapping[str, Contender],
     *,
-    others: Mapping[str, Fit],
-    mining_cuts: Mapping[str, float],
-    fitting: Fitting,
-    adapting: bool,
-    goal: Goal,
+    moved: bool,
+    rows: Integers,
+    is_doubted: Truth,
     seed: int,
 ) -> Assessment:
-    """`new` is out of fold. The `others` are models as they are, at their own thresholds.
-    `mining_cuts` has a cut for each of them, and for `NEW`."""
-    truth, are_random = labelled.truth, labelled.are_random
-    contenders = {COSINE: _cosine(features.named[:, 0].astype(float), labelled, goal)}
-    contenders |= {n: Contender(f.threshold, *f.decide(features)) for n, f in others.items()}
-    contenders[NEW] = new
-    among_random = {
-        name: Contender(each.threshold, each.scores[are_random], each.said[are_random])
-        for name, each in contenders.items()
-    }
-    strict = {
-        name: Contender(cut, contenders[name].scores, contenders[name].scores >= cut)
-        for name, cut in mining_cuts.items()
-    }
-    is_stricter = any(cut != contenders[name].threshold for name, cut in mining_cuts.items())
-    curve = _learning_curve(fitting, labelled, features, seed, adapting=adapting)
+    """The `NEW` model is last among the `models`. Pairs that were chosen because some model
+    doubted them are no fair sample."""
+    pairs, new, fair = corrector.pairs, models[NEW], ~is_doubted
+    models = {COSINE: _cosine(pairs, corrector.goal), **models}
+    among_fair = {name: each.among(fair) for name, each in models.items()}
+    is_mixed = is_doubted.any() and fair.any()
     return Assessment(
-        comparison=compared(contenders, truth, seed),
-        for_mining=compared(strict, truth, seed) if is_stricter else [],
-        random_share=compared(among_random, truth[are_random], seed) if are_random.any() else [],
-        learning_curve=[*curve, _point(len(truth), new.scores, new.said, truth)],
-        suspect_labels=_suspects(new.scores, labelled),
+        moved=moved,
+        comparison=compared(models, pairs.truth),
+        for_mining=compared(in_mine, pairs.truth) if in_mine else [],
+        random_share=compared(among_fair, pairs.truth[fair]) if is_mixed else [],
+        learning_curve=[*_learning_curve(corrector, seed), _point(len(rows), new, pairs.truth)],
+        suspect_labels=_suspects(new.scores, pairs.truth, rows),
     )
 
 
-def compared(contenders: Mapping[str, Contender], truth: Truth, seed: int) -> list[dict[str, Any]]:
-    """With bootstrap intervals. `mcc_behind` is how far the last one's MCC is above each."""
-    outcomes = np.column_stack([truth, *(each.said for each in contenders.values())])
-    kinds, counts = np.unique(outcomes, axis=0, return_counts=True)
-    draws = np.random.default_rng(seed).multinomial(len(truth), counts / len(truth), RESAMPLES)
-    samples = [counts.tolist(), *draws.tolist()]  # The real one first.
-    metrics = [
-        [Confusion.of(zip(kinds[:, 0], said, row, strict=True)).metrics() for row in samples]
-        for said in kinds.T[1:]
-    ]
-    last = np.array([row["mcc"] for row in metrics[-1]])
-    results = []
-    for (name, each), own in zip(contenders.items(), metrics, strict=True):
-        series = {k: np.array([row[k] for row in own]) for k in ("precision", "recall", "mcc")}
-        series["mcc_behind"] = last - series["mcc"]
+def measured(model: Contender, truth: Truth) -> dict[str, Any]:
+    confusion = Confusion.of(zip(truth, model.said, [1] * len(truth), strict=True))
+    auc = float(roc_auc_score(truth, model.scores)) if len(set(truth)) > 1 else None
+    return {**confusion.metrics(), "auc": auc}
+
+
+def compared(models: Mapping[str, Contender], truth: Truth) -> list[dict[str, Any]]:
+    """With 95% intervals. `mcc_behind` is how far the last one's MCC is above each."""
+    *_, last = models.values()
+    results, best = [], measured(last, truth)["mcc"]
+    for name, each in models.items():
+        own, (theirs, new) = measured(each, truth), likely_mccs(truth, each.said, last.said)
+        intervals = {
+            "precision": _wilson(own["tp"], own["tp"] + own["fp"]),
+            "recall": _wilson(own["tp"], own["tp"] + own["fn"]),
+            "mcc": np.percentile(theirs, INTERVAL).tolist(),
+            "mcc_behind": np.percentile((new - theirs) * (each is not last), INTERVAL).tolist(),
+        }
         results.append(
-            {"model": name, "threshold": each.threshold, **own[0], "auc": _auc(truth, each.scores)}
-            | {"mcc_behind": float(series["mcc_behind"][0])}
-            | {f"{k}_interval": np.percentile(v[1:], INTERVAL).tolist() for k, v in series.items()}
+            {"model": name, "threshold": each.threshold, **own, "mcc_behind": best - own["mcc"]}
+            | {f"{metric}_interval": interval for metric, interval in intervals.items()}
         )
     return results
+
+
+def _wilson(hits: int, count: int) -> list[float]:
+    return (
+        list(map(float, binomtest(hits, count).proportion_ci(method="wilson"))) if count else [0, 1]
+    )
 
 
 def labels_lacking(precision: float, said: Truth, truth: Truth) -> int:
@@ -130,57 +128,47 @@ def labels_lacking(precision: float, said: Truth, truth: Truth) -> int:
     return max(0, math.ceil(more / step) * step)
 
 
-def _cosine(cosines: Array, labelled: Labelled, goal: Goal) -> Contender:
+def _cosine(pairs: Examples, goal: Goal) -> Contender:
     """Its cut too is chosen without the fold."""
+    cosines = pairs.features[:, 0].astype(float)
 
     def cut(rows: Truth) -> float:
-        centre, spread = cosines[rows].mean(), cosines[rows].std() or 1
+        centre, spread, truth = cosines[rows].mean(), cosines[rows].std() or 1, pairs.truth[rows]
         scores = (cosines[rows] - centre) / spread
-        slope, intercept = platt_scaling(scores, labelled.truth[rows])
-        slope = max(slope, LEAST_SLOPE)
-        chosen = goal.threshold(logistic(slope * scores + intercept), labelled.truth[rows])
-        return float(centre + spread * (logit(np.array(chosen)) - intercept) / slope)
+        fitted = LogisticRegression().fit(scores[:, None], truth)
+        slope, intercept = max(fitted.coef_[0, 0], LEAST_SLOPE), fitted.intercept_[0]
+        chosen = goal.threshold(expit(slope * scores + intercept), truth, np.zeros_like(truth))
+        return float(centre + spread * (logit(chosen) - intercept) / slope)
 
-    cuts = np.array([cut(labelled.folds != fold) for fold in range(FOLDS + 1)])
-    return Contender(float(cuts[-1]), cosines, cosines >= cuts[labelled.folds])
+    cuts = np.array([cut(pairs.folds != fold) for fold in range(FOLDS + 1)])
+    return Contender(float(cuts[-1]), cosines, cosines >= cuts[pairs.folds])
 
 
-def _learning_curve(
-    fitting: Fitting, labelled: Labelled, features: Features, seed: int, *, adapting: bool
-) -> list[dict[str, Any]]:
+def _learning_curve(corrector: Corrector, seed: int) -> list[dict[str, Any]]:
     """Models of fewer labels, each measured on the whole of the fold that it did not see."""
-    truth, folds = labelled.truth, labelled.folds
-    order, points = np.random.default_rng(seed).permutation(len(truth)), []
-    ratio = 2 if len(truth) < MANY_PAIRS else 4
+    pairs, points = corrector.pairs, []
+    order = np.random.default_rng(seed).permutation(len(pairs.truth))
+    ratio = 2 if len(order) < MANY_PAIRS else 4
     for step in range(CURVE_STEPS, 0, -1):
-        rows = order[: len(truth) // ratio**step]
+        fewer = corrector.on(rows := order[: len(order) // ratio**step])
         try:
-            check_classes(truth[rows], folds[rows], adapting=adapting)
+            check_classes(fewer.pairs.truth, fewer.pairs.folds, adapting=bool(fewer.start.any()))
         except UserError:
             continue
-        if len(set(folds[rows])) == FOLDS:
-            fits = fitting([features[rows]], truth[rows], folds[rows])
-            points.append(_point(len(rows), *out_of_fold(fits, [features] * FOLDS, folds), truth))
+        model = out_of_fold(pairs, corrector.start, list(map(fewer.fit, range(FOLDS))))
+        points.append(_point(len(rows), model, pairs.truth))
     return points
 
 
-def _point(labels: int, scores: Array, said: Truth, truth: Truth) -> dict[str, Any]:
-    mcc = Confusion.of(zip(truth, said, [1] * len(truth), strict=True)).metrics()["mcc"]
-    return {"labels": labels, "mcc": mcc, "auc": _auc(truth, scores)}
+def _point(labels: int, model: Contender, truth: Truth) -> dict[str, Any]:
+    figures = measured(model, truth)
+    return {"labels": labels, "mcc": figures["mcc"], "auc": figures["auc"]}
 
 
-def _auc(truth: Truth, scores: Array) -> float | None:
-    return float(roc_auc_score(truth, scores)) if len(set(truth)) > 1 else None
-
-
-def _suspects(probabilities: Array, labelled: Labelled) -> list[dict[str, Any]]:
-    against = np.abs(labelled.truth - probabilities)
+def _suspects(probabilities: Array, truth: Truth, rows: Integers) -> list[dict[str, Any]]:
+    against = np.abs(truth - probabilities)
     return [
-        {
-            "row": int(labelled.rows[place]),
-            "label": bool(labelled.truth[place]),
-            "probability": float(probabilities[place]),
-        }
-        for place in np.argsort(-against, kind="stable")[:MOST_SUSPECTS]
-        if against[place] >= SURE
+        {"row": int(rows[n]), "label": bool(truth[n]), "probability": float(probabilities[n])}
+        for n in np.argsort(-against, kind="stable")[:MOST_SUSPECTS]
+        if against[n] >= SURE
     ]

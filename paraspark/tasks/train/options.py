@@ -3,17 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from paraspark.core.errors import UserError
 from paraspark.core.options import option
 from paraspark.io.options import LabelOptions, PairColumns
 from paraspark.model.opening import CANDIDATE_SIMILARITY
 from paraspark.model.options import (
     BALANCED,
-    DEFAULT_JUDGE,
-    FAST,
+    DEFAULT_MODEL,
     NO_START,
     SHARE,
-    STARTING_MODEL,
     EffortOptions,
     EncoderOptions,
     ModelOptions,
@@ -27,8 +24,6 @@ from paraspark.tasks.mine.options import (
 )
 from paraspark.tasks.options import AgainstOptions, TableJob
 
-FEATURE_VERSION = 2  # Of the models that train makes.
-
 
 @dataclass(frozen=True)
 class PairOrTextColumns(PairColumns):
@@ -39,12 +34,11 @@ class PairOrTextColumns(PairColumns):
 class TrainingOptions(EffortOptions):
     start_from: str | None = option(
         None,
-        f"the model to adapt: a built-in one, a training job's folder, or {NO_START} (default: "
-        f"{STARTING_MODEL})",
+        f"the model to adapt: a folder that train wrote, or {NO_START} (default: {DEFAULT_MODEL})",
         "MODEL",
     )
     judge: str | None = option(
-        None, f"an entailment model's hub name or folder (default: {DEFAULT_JUDGE})", "NAME"
+        None, "an entailment model's hub name or folder, in the network's place", "NAME"
     )
     target_precision: float | None = option(
         None, "choose the threshold for this precision, not for the best MCC", **SHARE
@@ -52,10 +46,6 @@ class TrainingOptions(EffortOptions):
     target_recall: float | None = option(None, "or for this recall", **SHARE)
     reading: ReadingOptions = field(default_factory=ReadingOptions)
     embedding: EncoderOptions = field(default_factory=EncoderOptions)
-
-    def __post_init__(self) -> None:
-        if self.judge and self.effort == FAST:
-            raise UserError("--effort fast uses no judge. Leave out one of them.")
 
 
 @dataclass(frozen=True)
@@ -68,7 +58,7 @@ class SuggestionOptions:
 
 @dataclass(frozen=True)
 class TrainJob(TableJob):
-    """Train paraspark's own classifier on labelled pairs."""
+    """Adapt the model to your labelled pairs."""
 
     name = "train"
     main = "paraspark.tasks.train.job:main"
@@ -78,17 +68,13 @@ class TrainJob(TableJob):
     training: TrainingOptions
 
     def resolved(self) -> dict[str, Any]:
-        effort, start = self.training.effort or BALANCED, self.training.start_from or STARTING_MODEL
-        return {"feature_version": FEATURE_VERSION, "effort": effort, "start_from": start}
+        effort, start = self.training.effort or BALANCED, self.training.start_from or DEFAULT_MODEL
+        return {"effort": effort, "start_from": start}
 
 
 @dataclass(frozen=True)
-class SuggestJob(TableJob):
-    """Choose the pairs that are most worth labelling, among pairs or in a corpus."""
-
-    name = "suggest"
-    main = "paraspark.tasks.train.suggest:main"
-    sample = "corpus.txt"
+class SuggestOptions:
+    """What the job shares with the Python function."""
 
     columns: PairOrTextColumns
     labels: LabelOptions
@@ -96,22 +82,24 @@ class SuggestJob(TableJob):
     search: SearchOptions
     scoring: ModelOptions
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.scoring.no_classifier or self.scoring.threshold is not None:
-            raise UserError(
-                "suggest goes by a model's doubt, so it takes no --no-classifier or --threshold."
-            )
-
     def as_mining(self) -> MineOptions:
         columns = CorpusColumns(self.columns.id, self.columns.text)
         others = AgainstOptions(), MiningOptions()
         asked = MineOptions(columns, *others, self.search, self.scoring)
         return asked.with_lowest_similarity(CANDIDATE_SIMILARITY)
 
+
+@dataclass(frozen=True)
+class SuggestJob(SuggestOptions, TableJob):
+    """Draw pairs to label, among pairs or from a corpus."""
+
+    name = "suggest"
+    main = "paraspark.tasks.train.suggest:main"
+    sample = "corpus.txt"
+
     @property
     def second_input(self) -> str | None:
         return self.suggestion.labelled
 
     def resolved(self) -> dict[str, Any]:
-        return self.scoring.resolved() | {"model": self.scoring.model or STARTING_MODEL}
+        return self.scoring.resolved()

@@ -6,7 +6,7 @@ import pytest
 import paraspark
 from paraspark.core.progress import Progress
 from paraspark.engine.local import LocalEngine
-from paraspark.engine.pairs import score_texts
+from paraspark.engine.scoring import score_texts
 from paraspark.engine.search import neighbours
 from paraspark.model.opening import open_scorer
 from paraspark.model.options import ModelOptions
@@ -25,7 +25,16 @@ def queries(data):
 
 def test_builtin_2_folds_spellings_before_the_search(job, tmp_path):
     source = CASES / "spelling-copies.csv"
-    job("mine", "--input", source, "--id", "id", "--effort=fast", "--output", tmp_path)
+    job(
+        "mine",
+        "--input",
+        source,
+        "--id=id",
+        "--model=builtin-2",
+        "--effort=fast",
+        "--output",
+        tmp_path,
+    )
     groups = table(tmp_path, "groups")
     assert list(groups.representative.value_counts()) == [2] * 6
     assert set(groups.group_size) == {2}
@@ -93,12 +102,13 @@ def test_the_network_reads_a_rows_few_best_and_nothing_twice(job, queries, tmp_p
     titles = "What will be deleted", "weakest merges", "nearest misses", "largest groups", "against"
     assert sorted(titles, key=page.index) == list(titles)
 
-    verdicts = len(pd.read_parquet(list(tmp_path.glob("cache/verdicts/**/*.parquet"))))
+    assert 0 < texts["reread_pairs"] < texts["judged_pairs"] / 2
+    verdicts = len(pd.read_parquet(list(tmp_path.glob("cache/verdicts/*/*small*/*/*.parquet"))))
     job(*arguments, "--threshold", 0.2, "--output", tmp_path / "second")
     again = record(tmp_path / "second")
     assert again["texts"]["encoded"] == 0
     assert again["mined"]["duplicates"] > len(members)
-    asked = pd.read_parquet(list(tmp_path.glob("cache/verdicts/**/*.parquet"))).key
+    asked = pd.read_parquet(list(tmp_path.glob("cache/verdicts/*/*small*/*/*.parquet"))).key
     assert len(asked) == asked.nunique() == verdicts + again["texts"]["judged_pairs"]
 
 
@@ -156,7 +166,7 @@ def test_other_keys_use_up_no_neighbours(queries, monkeypatch, largest_small):
     if largest_small:
         monkeypatch.setattr(neighbours, "EXACT_COMPARISONS", 1)
         monkeypatch.setattr(neighbours, "LARGEST_SMALL_SCOPE", largest_small)
-    options = {"effort": "fast", "threshold": 1, "min_similarity": 0.5, "neighbours": 1}
+    options = {"model": "builtin-1", "threshold": 1, "min_similarity": 0.5, "neighbours": 1}
     pairs = paraspark.mine(rows, within=["key"], **options).pairs
     vectors = pd.DataFrame(list(paraspark.embed(rows).embedding), dtype=float)
     expected = set()

@@ -92,7 +92,7 @@ def test_against_an_archive(job, tmp_path):
         *("mine", "--input", tmp_path / "new.txt", "--against", other, "--against-id", "key"),
         *("--against-text", 2, "--neighbours", 2, "--output", tmp_path / "out", "--skip-finished"),
     )
-    assert "can't be matched: 1 empty_text" in job(*arguments)
+    assert "can't be matched: 1 with an empty text" in job(*arguments)
     groups, pairs = table(tmp_path / "out", "groups"), table(tmp_path / "out")
     assert list(groups.representative) == ["a2", "a0", "2", "3", "a0", "long2"]
     assert list(groups.is_representative) == [False, False, True, True, False, False]

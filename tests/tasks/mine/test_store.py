@@ -137,7 +137,13 @@ def test_a_damaged_store_is_left_alone(job, folder, damage, message):
 def test_a_store_moves_to_builtin_3_and_its_decisions_stand(job, tmp_path):
     """builtin-2 takes "cd ." for "cd ..", and keeps both in that spelling."""
     first = [("a", "cd ..", 1), ("b", "cd .", 1), ("c", "<p>Do you ship to Canada?</p>", 1)]
-    job(*night(tmp_path, "first", first), "--id", "id", "--effort=fast", "--neighbours=5")
+    job(
+        *night(tmp_path, "first", first),
+        "--id=id",
+        "--model=builtin-2",
+        "--effort=fast",
+        "--neighbours=5",
+    )
     assert list(table(tmp_path / "first", "groups").representative) == ["a", "a", "c"]
     job(*night(tmp_path, "move", first), "--model=builtin-3")
     assert table(tmp_path / "move", "groups").equals(table(tmp_path / "first", "groups"))

@@ -1,11 +1,12 @@
 import pandas as pd
 import pytest
 
+import paraspark
 from paraspark.io.spreadsheet import Suggestion
 from paraspark.run.datasets import SAMPLES
 from tests.support import record, run, table, write_csv
 
-pytestmark = pytest.mark.usefixtures("encoder")
+pytestmark = pytest.mark.usefixtures("network")
 
 
 def sheet(output):
@@ -48,9 +49,35 @@ def test_mistakes_name_their_cause(job, tmp_path):
     output = "--output", tmp_path / "out"
     source = write_csv(tmp_path / "in.csv", ("left", "right"), ("one text", "another text"))
     assert "For pairs, name --text1" in job("suggest", "--input", source, *output, status=2)
-    assert "no --no-classifier" in job("suggest", "--no-classifier", status=2)
     labelled = "--input", SAMPLES / "spanish.csv", "--effort=fast"
     assert "none can be suggested" in job("suggest", *labelled, *output, status=2)
+
+
+def test_the_printed_command_keeps_what_training_needs(job, fetched, tmp_path, capsys):
+    job(
+        "suggest",
+        "--dataset=sample",
+        "--count=5",
+        "--models",
+        fetched,
+        "--mask",
+        "--output",
+        tmp_path,
+    )
+    command = f"paraspark train --input labels.csv --output trained --mask --models {fetched}"
+    assert command in capsys.readouterr().out
+
+
+def test_python_draws_new_pairs_each_round_and_train_takes_them():
+    pairs = pd.read_csv(SAMPLES / "spanish.csv")
+    unlabelled, known = pairs.drop(columns="label"), pairs.set_index(["text1", "text2"]).label
+    first = paraspark.suggest(unlabelled, count=30)
+    assert list(first.text1) == list(pairs.text1[first.id1.astype(int)])
+    first["label"] = known[list(zip(first.text1, first.text2, strict=True))].to_numpy()
+    second = paraspark.suggest(unlabelled, count=30, labelled=first)
+    assert len({*first.id1, *second.id1}) == 60
+    trained = paraspark.train(pd.concat([first, second]), effort="fast")
+    assert trained.pairs.fold.notna().sum() == 30
 
 
 @pytest.mark.slow
@@ -59,5 +86,5 @@ def test_a_corpus_gives_the_pairs_that_mine_would_weigh(tmp_path):
     run("spark-submit", "jobs/suggest.py", *options)
     texts, suggested = (SAMPLES / "corpus.txt").read_text().splitlines(), sheet(tmp_path)
     assert list(suggested.text2) == [texts[int(row)] for row in suggested.id2]
-    assert dict(suggested.chosen_by.value_counts()) == {"doubt": 8, "random": 2}
+    assert dict(suggested.chosen_by.value_counts()) == {"random": 10}
     assert record(tmp_path)["rows"]["in"] == len(texts)

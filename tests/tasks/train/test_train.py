@@ -1,47 +1,109 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import paraspark
 from paraspark.core.errors import UserError
-from paraspark.core.options import build
-from paraspark.core.progress import Progress
-from paraspark.core.storage import Storage
 from paraspark.run.datasets import SAMPLES
-from paraspark.tasks.train import method
-from paraspark.tasks.train.options import TrainingOptions
+from paraspark.tasks.train import training
 from tests.support import ROOT, record, run, table, write_csv
 
-pytestmark = pytest.mark.usefixtures("encoder")
+pytestmark = pytest.mark.usefixtures("network")
+SPANISH = pd.read_csv(SAMPLES / "spanish.csv")
+# Its labels draw another line than the model's: an order's number makes no difference.
+ORDERS = pd.DataFrame(
+    [
+        (f"{verb} order {n}1.", f"{verb if same else 'Track'} order {n}2, please.", same)
+        for n, verb in enumerate(["Cancel", "Refund", "Resend"] * 8, start=1)
+        for same in (True, False)
+    ],
+    columns=["text1", "text2", "label"],
+)
 
 
 def test_train_samples_past_its_limit_and_score_repeats_it(job, tmp_path, monkeypatch):
-    monkeypatch.setattr(method, "MAX_PAIRS", 50)
+    monkeypatch.setattr(training, "MAX_PAIRS", 50)
     source, trained = SAMPLES / "arabic.csv", tmp_path / "trained"
-    said = job(
-        "train", "--input", source, "--output", trained, "--language=ar", "--target-recall=0.9"
-    )
+    said = job("train", "--input", source, "--output", trained, "--target-recall=0.9")
     assert "Training on a random 50 of the 60 labelled pairs" in said
     pairs = table(trained)
     assert (pairs.fold.notna().sum(), pairs.probability.notna().sum()) == (50, 60)
-    assert record(trained, "metrics")["results"][0]["recall"] > 0.75
-    assert "mine" not in record(trained / "model", "model")["cuts"]
-    assert "Calibration" in (trained / "report.html").read_text()
+    recall = pairs.is_paraphrase[pairs.fold.notna() & (pairs.label == "1")].mean()
+    assert record(trained, "metrics")["results"][0]["recall"] == pytest.approx(recall)
+    assert recall > 0.75
+    assert len(set(record(trained / "model", "model")["thresholds"].values())) == 1
+    assert "50 labelled pairs used" in (trained / "report.html").read_text()
 
-    arguments = (
-        "score",
-        "--input",
-        source,
-        "--model",
-        trained / "model",
-        "--output",
-        tmp_path / "out",
-    )
-    assert "conflicts with the model's, ar" in job(*arguments, "--language=es", status=2)
-    job(*arguments, "--threshold", 0.9)
+    job("score", "--input", source, "--model", trained / "model", "--output", tmp_path / "out")
     scored, unseen = table(tmp_path / "out"), pairs.fold.isna()
-    np.testing.assert_allclose(scored.probability[unseen], pairs.probability[unseen], atol=1e-5)
-    assert list(scored.is_paraphrase) == list(scored.probability >= 0.9)
+    np.testing.assert_allclose(scored.probability[unseen], pairs.probability[unseen], atol=1e-6)
+
+
+def test_a_model_learns_another_line_at_every_effort_and_without_legacy_code(tmp_path):
+    metrics = paraspark.train(ORDERS, output=tmp_path).metrics
+    _, start, new = metrics["comparison"]
+    assert (metrics["moved"], start["tp"], start["fp"]) == (True, 0, 0)
+    assert new["mcc"] > 0.9
+    unseen = [("Cancel order 905.", f"{verb} order 77, please.") for verb in ("Cancel", "Track")]
+    for effort in ("fast", "balanced", "thorough"):
+        scored = paraspark.score(unseen, model=tmp_path, effort=effort)
+        assert list(scored.is_paraphrase) == [True, False]
+    assert record(tmp_path / "model", "model")["thresholds"]["delete"] >= 0.725
+    code = "import paraspark, sys; paraspark.compare('a b', 'a c', model=sys.argv[1])\n"
+    code += "print([name for name in sys.modules if 'paraspark.legacy' in name])"
+    assert run(sys.executable, "-c", code, tmp_path).strip() == "[]"
+
+    again = paraspark.train(ORDERS, start_from=tmp_path, output=tmp_path / "again")
+    assert not again.metrics["moved"]
+    assert paraspark.score(unseen, model=tmp_path / "again").equals(
+        paraspark.score(unseen, model=tmp_path)
+    )
+
+
+def test_a_model_that_did_not_move_decides_as_its_start_which_is_compared_as_score_runs_it(
+    tmp_path,
+):
+    trained, scored = paraspark.train(SPANISH, output=tmp_path), paraspark.score(SPANISH)
+    assert not trained.metrics["moved"]
+    start = trained.metrics["comparison"][1]
+    assert start["tp"] == (scored.is_paraphrase & (scored.label == 1)).sum()
+    np.testing.assert_allclose(trained.pairs.probability, scored.probability, atol=1e-5)
+    pd.testing.assert_frame_equal(paraspark.score(SPANISH, model=tmp_path), scored)
+
+
+@pytest.mark.usefixtures("judge")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"start_from": "none", "effort": "fast"},
+        pytest.param({"judge": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"}, marks=pytest.mark.slow),
+        pytest.param({"precision": "float32", "effort": "fast"}, marks=pytest.mark.slow),
+    ],
+)
+def test_training_from_nothing_or_with_other_parts(tmp_path, options):
+    trained = paraspark.train(SPANISH[6:], output=tmp_path, **options)
+    assert trained.metrics["results"][0]["mcc"] > 0.7
+    scored = paraspark.score(SPANISH[:6], model=tmp_path, explain=True)
+    assert (scored.is_paraphrase == scored.label).sum() >= 5
+    assert scored.request_probability.isna().all()
+    swapped = paraspark.score(SPANISH[:6], model=tmp_path, text1="text2", text2="text1")
+    assert list(swapped.probability) == list(scored.probability)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start_from": "builtin-2"}, "earlier format, which can be used but not adapted"),
+        ({"start_from": ROOT / "tests/fixtures/format-3/train"}, "earlier format"),
+        ({"start_from": "builtin-3", "encoder": "another"}, "conflicts with the model"),
+        ({"start_from": "nowhere"}, "no model folder .*nowhere"),
+    ],
+)
+def test_what_training_cannot_start_from(options, message):
+    with pytest.raises(UserError, match=message):
+        paraspark.train(SPANISH, **options)
 
 
 @pytest.mark.slow
@@ -68,47 +130,5 @@ def test_the_built_in_model_masked_and_explained(job, tmp_path):
     pairs = pd.read_csv(tmp_path / "out/pairs/part-00000.csv", keep_default_na=False)
     assert list(pairs.text1) == [rows[0][0], "'=La tienda abre hoy.", rows[2][0]]
     assert list(pairs.is_paraphrase) == ["true", "false", ""]
-    assert (pairs.reasons[0], pairs.unmatched2[1]) == ("same_text", "no")
+    assert (pairs.reasons[0], pairs.unmatched2[1]) == ("They are the same text.", "no")
     assert record(tmp_path / "out", "metrics")["results"][0]["auc"] == 1
-
-
-def test_the_starting_model_is_compared_as_score_runs_it(job, tmp_path):
-    source = "--input", SAMPLES / "spanish.csv"
-    said = job(
-        *("train", *source, "--start-from=builtin-1", "--target-precision=0.9"),
-        *("--output", tmp_path / "new"),
-    )
-    assert "more labels like these" in said
-    job("score", *source, "--model=builtin-1", "--output", tmp_path / "old")
-    old = record(tmp_path / "old", "metrics")["results"][0]
-    compared = record(tmp_path / "new", "metrics")["comparison"][1]
-    assert (compared["model"], compared["tp"], compared["fp"]) == (
-        "builtin-1",
-        old["tp"],
-        old["fp"],
-    )
-    assert record(tmp_path / "new/model", "model")["training"]["started_from"] == "builtin-1"
-    explained = paraspark.compare("It rains", "It does not rain", model=tmp_path / "new")
-    assert "negation" in explained.reasons
-
-
-@pytest.mark.usefixtures("judge")
-def test_what_training_starts_from():
-    def method_for(**options):
-        return method.default_method(build(TrainingOptions, options), Progress(), Storage(), seed=0)
-
-    assert (method_for().started_from, method_for().effort) == ("builtin-2", "balanced")
-    assert method_for(effort="fast").recipe.options["judge"] is None
-    assert method_for(encoder="another", effort="fast").baseline is None
-    afresh = method_for(start_from="none")
-    assert (afresh.started_from, afresh.baseline.name) == (None, "builtin-2")
-    stored = ROOT / "tests/fixtures"
-    assert method_for(start_from=stored / "format-2/train", mask=True).recipe.mask
-    for options, message in (
-        ({"start_from": stored / "format-1/spanish_voting"}, "can't be adapted"),
-        ({"start_from": "builtin-1", "effort": "thorough"}, "which has no judge"),
-        ({"start_from": "builtin-2", "encoder": "another"}, "conflicts with the model"),
-        ({"start_from": "nowhere"}, "no model folder .*nowhere"),
-    ):
-        with pytest.raises(UserError, match=message):
-            method_for(**options)
