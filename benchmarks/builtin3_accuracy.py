@@ -10,11 +10,12 @@ from benchmarks import held_out
 from builders import corpora
 from builders.builtin3 import tuning_pairs
 from builders.decisions import decided
-from paraspark.core.progress import Progress
-from paraspark.model.opening import open_scorer
-from paraspark.model.options import ModelOptions
+from builders.doubt import scorer_at
+from builders.stores import with_vectors
+from paraspark.model.options import BALANCED, EFFORTS
+from paraspark.model.packing import cosines, unpack
 
-SCORER = open_scorer(ModelOptions(model="builtin-3"), Progress(announces=False))
+SCORER = scorer_at(BALANCED)
 
 
 def calibration_error(probabilities: np.ndarray, truth: np.ndarray, bins: int = 10) -> float:
@@ -22,19 +23,28 @@ def calibration_error(probabilities: np.ndarray, truth: np.ndarray, bins: int = 
     return float(np.abs(np.bincount(places, probabilities - truth)).sum() / len(truth))
 
 
+def _peers(pairs: pd.DataFrame) -> dict[str, tuple[pd.Series, float]]:
+    """Scores and their cuts, from the encoder in 8 bits. SemHash's cut is its default."""
+    raw = with_vectors(pairs)
+    cosine = pd.Series(cosines(unpack(raw["vector1"]), unpack(raw["vector2"])))
+    return {"Cosine": (cosine, 0.8), "SemHash": (cosine, 0.9)}
+
+
 def sets() -> None:
     rows = {}
     for name, pairs in ({"everyday": held_out.everyday()} | held_out.public_sets()).items():
-        results = decided(pairs, SCORER, "probability", "is_paraphrase")
-        truth, probabilities = pairs["label"].to_numpy(), results["probability"].to_numpy()
-        rows[name] = {
-            "AUC": roc_auc_score(truth, probabilities),
-            "accuracy": (results["is_paraphrase"] == truth).mean(),
-            "calibration error": calibration_error(probabilities, truth),
-        }
-    table = pd.DataFrame(rows).T
-    table.loc["mean of the public sets"] = table[1:].mean()
-    print(table.round(3).to_string())
+        ways, truth = _peers(pairs), pairs["label"].to_numpy()
+        for effort in EFFORTS:
+            ways[effort] = decided(pairs, scorer_at(effort), "probability")["probability"], 0.5
+        for way, (scores, cut) in ways.items():
+            rows[way, name] = {
+                "AUC": roc_auc_score(truth, scores),
+                "accuracy": ((scores >= cut) == truth).mean(),
+                "calibration error": calibration_error(scores.clip(0).to_numpy(), truth),
+            }
+    for way, table in pd.DataFrame(rows).T.groupby(level=0):
+        table.loc[(way, "mean of the public sets"), :] = table[1:].mean()
+        print(table.round(3).to_string())
 
 
 def everyday() -> None:

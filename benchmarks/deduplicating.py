@@ -126,13 +126,8 @@ def week(folder: Path, effort: str = "balanced") -> None:
     print(f"  {read_json(folder / 'whole')['texts']}")
 
 
-def fast_week(folder: Path) -> None:
-    """The same week at --effort fast"""
-    week(folder, "fast")
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (store, keys, passages, accuracy, week, fast_week)}
+    parts = {part.__name__: part for part in (store, keys, passages, accuracy, week)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))

@@ -45,6 +45,5 @@ def limit() -> None:
 
 if __name__ == "__main__":
     parts = {str(count): partial(banking, count) for count in (30, 3_000, 10_000)}
-    parts["fast"] = partial(banking, 10_000, "--effort", "fast")
     for chosen in sys.argv[1:] or [*parts, "limit"]:
         parts.get(chosen, limit)()

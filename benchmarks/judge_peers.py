@@ -28,6 +28,15 @@ def cosine(source: str, output: str) -> None:
     with_similarity(pd.read_parquet(source)).to_parquet(output)
 
 
+def semhash(source: str, output: str) -> None:
+    """SemHash with the default encoder, which seeks each second text among the first ones."""
+    from semhash import SemHash
+
+    pairs = pd.read_parquet(source)
+    index = SemHash.from_records(list(pairs["text1"]), model=load_model())
+    pd.DataFrame({"kept": index.deduplicate(list(pairs["text2"])).selected}).to_parquet(output)
+
+
 def candidates(source: str, output: str) -> None:
     """`paraphrase_mining`, with mine's cut and cap."""
     from sentence_transformers import util
@@ -39,5 +48,5 @@ def candidates(source: str, output: str) -> None:
 
 
 if __name__ == "__main__":
-    peers = {peer.__name__: peer for peer in (cross_encoder, cosine, candidates)}
+    peers = {peer.__name__: peer for peer in (cross_encoder, cosine, semhash, candidates)}
     peers[sys.argv[1]](*sys.argv[2:])

@@ -29,7 +29,7 @@ def main() -> None:
         figure = matplotlib.figure.Figure(figsize=(8, 3.4), layout="constrained")
         for axes, column in zip(figure.subplots(1, 2), ACCURACIES, strict=True):
             axes.plot(ours[COST], ours[column], "o-", label="paraspark")
-            axes.plot(peers[COST], peers[column], "s", label="sentence-transformers")
+            axes.plot(peers[COST], peers[column], "s", label="sentence-transformers, SemHash")
             for number, (name, way) in enumerate(pd.concat([ours, peers]).iterrows()):
                 axes.annotate(
                     str(name).removeprefix("--effort "),

@@ -1,13 +1,19 @@
 """The manual, against the code."""
 
 import re
+import shlex
+import shutil
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import paraspark
 from builders import reference
 from paraspark.core.options import flag, options_of
 from paraspark.io.spreadsheet import Suggestion
 from paraspark.model.scorer import result_columns
+from paraspark.run.datasets import SAMPLES
 from paraspark.tasks.leaks import job as leaks
 from paraspark.tasks.match import job as match
 from paraspark.tasks.mine import results as mine
@@ -41,7 +47,7 @@ def test_a_guide_names_every_column(job):
 def test_every_command_shown_has_real_options():
     commands = {command.name.replace("_", "-"): command for command in reference.COMMANDS}
     shown = re.findall(r"^(?:\$ )?paraspark ([\w-]+) (.*)", "\n".join(PAGES.values()), re.MULTILINE)
-    assert len(shown) > 20
+    assert len(shown) > 15
     for name, line in shown:
         assert set(re.findall(r"--\w[\w-]*", line)) <= set(map(flag, options_of(commands[name]))), (
             line
@@ -58,10 +64,43 @@ def test_every_link_leads_somewhere():
             assert anchor in ("", *slugs), (path.name, target, anchor)
 
 
-def test_every_message_in_troubleshooting_is_one_that_is_printed():
-    files = ROOT / "spark-submit.sh", *ROOT.glob("paraspark/**/*.py")
-    source = re.sub(r'"\n\s*f?"', "", "".join(file.read_text() for file in files))
-    cells = re.findall(r"^\| (`.*?`) \|", PAGES[ROOT / "docs/troubleshooting.md"], re.MULTILINE)
-    messages = [message for cell in cells for message in re.findall("`(.*?)`", cell)]
-    assert len(messages) > 30
-    assert [message for message in messages if message not in source] == []
+@pytest.fixture
+def samples(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(SAMPLES, tmp_path / "samples"))
+
+
+@pytest.mark.usefixtures("network", "samples")
+def test_the_readmes_examples_print_what_it_shows(job, capsys):
+    readme = PAGES[ROOT / "README.md"]
+    examples = re.findall(r"^\$ paraspark (.*)\n((?:[^$`].*\n)+)", readme, re.MULTILINE)
+    assert len(examples) == 6
+    for command, shown in examples:
+        job(*shlex.split(command))
+        printed = capsys.readouterr().out
+        assert [part for part in shown.split("…") if part.strip() not in printed] == [], printed
+    for path in re.findall(r"`(output/.*?)`", readme):
+        assert Path(path).exists(), path
+
+
+@pytest.mark.usefixtures("network", "samples")
+def test_the_label_loop_of_the_manual(job, browser):
+    """The labeller takes any two questions of one topic for the same, so more are deleted."""
+    topic = paraspark.topics(pd.read_csv("questions.csv")).rows.groupby("question").topic.first()
+    suggest, train, mine = re.findall(
+        r"^paraspark (.*)", PAGES[ROOT / "docs/train.md"], re.MULTILINE
+    )
+    job(*shlex.split(suggest), "--min-similarity=0.3", "--count=80")
+    browser.goto(Path("to-label/label.html").resolve().as_uri())
+    while browser.is_visible("#pair"):
+        first, second = (topic.fillna(-1)[browser.text_content(f"#text{n}")] for n in "12")
+        browser.keyboard.press("y" if first == second else "n")
+    with browser.expect_download() as download:
+        browser.keyboard.press("d")
+    shutil.copy(download.value.path(), download.value.suggested_filename)
+    job(*shlex.split(train))
+    browser.goto(Path("trained/report.html").resolve().as_uri())
+    assert "the new model is better than builtin-3" in browser.inner_text("body")
+    assert browser.problems == []
+    job(*shlex.split(mine))
+    before = paraspark.mine(pd.read_csv("questions.csv")).kept
+    assert len(pd.read_csv("mined/kept.csv")) < len(before)

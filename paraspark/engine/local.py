@@ -40,7 +40,7 @@ from paraspark.engine.search.plan import Plan
 from paraspark.engine.search.shard import FOUND, NeighbourLimits, search
 
 BLOCK_TEXTS = 100
-# What the command takes on before it hands over to Spark. docs/speed.md has the memory it needs.
+# What the command takes on before it hands over to Spark. It then needs about 2 GB.
 MOST_ROWS, MOST_BYTES = 200_000, 200_000_000
 # Arrow's usual strings and bytes end at 2 GB a column.
 LARGE = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
