@@ -35,7 +35,7 @@ with opened_start(TrainingOptions(), Progress(announces=False), Storage()) as st
 
 
 def _candidates(queries: pd.DataFrame) -> pd.DataFrame:
-    """The pairs that `suggest` draws from, with the same intent as yes."""
+    """mine's candidates from a cosine of 0.8, with the same intent as yes."""
     sample = MinedSample.of(queries, SCORER)
     first, second = (sample.intents[sample.candidates[end]] for end in ("first", "second"))
     return sample.candidates.assign(label=first == second)
@@ -53,6 +53,9 @@ REPORTED: Sets = {
     "PAR-MEX": corpora.parmex,
     "Arabic benchmark": corpora.arabic_benchmark,
     "BANKING77": lambda: _candidates(corpora.table("banking77/train")),
+    "ArBanking77": lambda: _candidates(corpora.table("arbanking77/train")),
+    "InferES": lambda: _entailed("inferes/NAME"),
+    "ConjNLI": lambda: _entailed("conjnli/NAME"),
 }
 # The priors, and the rule for leaving a model as it is, were set on these alone.
 TUNING: Sets = {

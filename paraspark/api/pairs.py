@@ -125,7 +125,7 @@ def score(
         threshold: The probability from which a pair is a paraphrase. By default, the model's.
         explain: Add the reasons, and the words that only one text has.
         mask: Treat all numbers as alike, and so too URLs and e-mail addresses.
-        cache: A folder that keeps vectors and verdicts between calls.
+        cache: A folder that keeps all costly results between calls, with any reasons.
         effort: "fast", "balanced" or "thorough".
         language: "ar", "es" or "en", for the older models. By default, each text's own.
         encoder, precision, device: Another sentence-transformers model; "int8" or "float32";

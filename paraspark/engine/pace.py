@@ -18,7 +18,7 @@ class Pace:
         self._started = self._told = time.monotonic()
         seconds = characters / CHARACTERS_PER_CORE_SECOND / cores
         if count > 1:
-            note(f"The network will read {count:,} pair(s), in {_about(seconds)}.")
+            note(f"The model will read {count:,} pair(s), in {_about(seconds)}.")
 
     def __call__(self, done: int) -> None:
         now = time.monotonic()

@@ -18,8 +18,8 @@ from paraspark.model.scorer import Scorer
 CANDIDATE_SIMILARITY = 0.8
 # At this cosine, the surest outputs of builtin-3's network just reach the cut for deleting.
 NETWORK_SIMILARITY = 0.7
-# By format: the module whose `open_model` makes the scorer, and that one's lowest similarity. No
-# other module is imported.
+# By format: the module whose `open_model` makes the scorer, and its lowest similarity, unless
+# the model has its own. No other module is imported.
 FORMATS = {
     **dict.fromkeys((1, 2, 3), ("paraspark.legacy.scorer", CANDIDATE_SIMILARITY)),
     4: ("paraspark.model.format4.scorer", NETWORK_SIMILARITY),
@@ -39,6 +39,7 @@ def open_scorer(
         folder = ModelFolder.read(path, name)
         module, lowest = FORMATS[folder.description["format_version"]]
         scorer: Scorer = import_module(module).open_model(folder, asked, progress, mining=mining)
+        lowest = folder.description.get("lowest_similarity", lowest)
         scorer = replace(scorer, lowest_similarity=lowest)
         return _with_key(scorer, asked, folder.description, mining)
 

@@ -35,7 +35,9 @@ def summary(counts: Mapping[str, Any], metrics: Mapping[str, Any]) -> list[str]:
     asked, matched = counts["questions"], counts["matched"]
     lines = [
         f"{matched:,} of {asked:,} questions ({matched / max(asked, 1):.0%}) match an entry. "
-        f"They use {counts['entries_used']:,} of the list's {counts['entries']:,} entries."
+        f"They use {counts['entries_used']:,} of the list's {counts['entries']:,} entries.",
+        "Every question is listed with its closest entry. That is a match only where is_match is "
+        f"true, from a probability of {counts['threshold']:g}.",
     ]
     if metrics:
         lines.append(
@@ -76,14 +78,24 @@ def sections(
         ]
         for row in doubts.to_dict("records")
     ]
-    headers = "Id", "Question", "Matched", "Probability", "Id", "Best entry", "Id", "Runner-up"
+    headers = (
+        "Id",
+        "Question",
+        "Matched",
+        "Probability",
+        "Entry",
+        "Best entry",
+        "Entry",
+        "Runner-up",
+    )
     gaps = (
         "The topics of the questions that match no entry. Click one to see examples. Write an "
-        "entry for it, or add an example to the entry that should have matched."
+        "entry for it. If it has one, add such a question to the list as a new row with that "
+        "entry's id, and name the column of ids with --against-id."
     )
     advice = (
         "The questions that are nearest to the threshold. If too many of the matched ones are "
-        "wrong, raise --threshold."
+        "wrong, raise --threshold. If too many of the others are right, lower it."
     )
     most = f"The {SHOWN_ENTRIES} most used" if len(used) == SHOWN_ENTRIES else ""
     found = [Section("Summary", lines)]

@@ -174,11 +174,11 @@ def summary(
 
 def _search(search: Mapping[str, Any]) -> str:
     if search["exact"]:
-        return "Search recall 1: every text was compared with every other."
+        return "Every text was compared with every other."
     recall = "unknown" if search["search_recall"] is None else f"{search['search_recall']:.3f}"
     return (
-        f"Search recall {recall}, on the {search['sample_pairs']:,} pairs that exact search found "
-        f"for a sample. Each text searched {search['clusters_searched']:,} of "
+        f"Search recall {recall}: that share of the {search['sample_pairs']:,} similar pairs in a "
+        f"sample was found. Each text searched {search['clusters_searched']:,} of "
         f"{search['clusters']:,} clusters."
     )
 
@@ -202,8 +202,9 @@ def sections(
             Section("The largest groups", [_groups(review.largest), _sizes(review.by_size)])
         )
     caution = (
-        "Search recall is the share of exact search's candidates that this run found. It is not "
-        "the share of true paraphrases found: some are less similar than the cut, or past the cap."
+        f"The model checked only rows with a similarity of {asked.lowest:g} or more. Similarity "
+        "says how close two texts are in subject, and probability how sure the model is that they "
+        "say the same. To find freer rewordings, lower --min-similarity."
     )
     figures = [_similarities(review.steps, asked.lowest)] if review.steps else []
     return [*found, _thresholds(cuts, asked), Section("The search", [lines[-1], caution, *figures])]
@@ -280,8 +281,8 @@ def _thresholds(cuts: Sequence[Cut], asked: Settings) -> Section:
     deleted = {"Rows deleted": (steps, [cut.own["deleted"] for cut in cuts])}
     blocks: list[str | Listing | Figure] = [
         "An estimate from this run's pairs. A run with another cut may search for others too, "
-        "so run again with the one that you choose. Rows move both ways: one that a stricter cut "
-        "brings back can take others under it that are kept now.",
+        "so run again with the one that you choose. A higher threshold can delete a few other "
+        "rows: those that repeat a row that it now keeps.",
         plots.steps(deleted, f"Rows deleted against {option}", x=option, y="Rows", mark=own),
     ]
     headers = [option, "Rows deleted", "Deleted now, kept then", "Kept now, deleted then"]

@@ -86,13 +86,14 @@ def metrics_listing(results: Sequence[Mapping[str, Any]], *keys: str) -> Listing
 
 
 def _measured(result: Mapping[str, Any]) -> dict[str, Any]:
-    """A share of no pairs is unknown, not 0."""
+    """A share of no pairs is unknown, not 0, and so is the MCC of one kind of label."""
     of_none = (
         name
         for name, wrong in (("precision", "fp"), ("recall", "fn"))
         if not result["tp"] + result[wrong]
     )
-    return {**result, **dict.fromkeys(of_none)}
+    has_both = result["tp"] + result["fn"] and result["fp"] + result["tn"]
+    return {**result, **dict.fromkeys([*of_none, *([] if has_both else ["mcc"])])}
 
 
 def why_unscored(rows: Mapping[str, Any]) -> str:
@@ -117,10 +118,19 @@ def script(name: str) -> dict[str, str]:
     return {"script": source, "allowed": allowed}
 
 
-def render(title: str, sections: Sequence[Section], run: Mapping[str, Any]) -> str:
+def render(
+    title: str, sections: Sequence[Section], run: Mapping[str, Any], chosen: Mapping[str, Any]
+) -> str:
+    """`chosen` has the options that were not left at their defaults."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["show"] = show
     environment.filters["kind"] = lambda value: type(value).__name__
     template = environment.from_string(own_file("page.html"))
-    page = {"title": title, "sections": sections, "run": run, "unscored": why_unscored(run["rows"])}
+    page = {
+        "chosen": chosen,
+        "title": title,
+        "sections": sections,
+        "run": run,
+        "unscored": why_unscored(run["rows"]),
+    }
     return template.render(**page, **script("review.js"))

@@ -27,6 +27,11 @@ from paraspark.report.passages import marked_pair
 STEPS = 100
 CLASSES = {True: "Labelled yes", False: "Labelled no", None: "Pairs without a label"}
 
+HOW_EDITED = (
+    "How the words of the first text change into the second's. A permutation only reorders them. "
+    "An expansion replaces some by more words, and a reduction by fewer."
+)
+
 Rows = Sequence[Mapping[str, Any]]
 
 
@@ -79,7 +84,9 @@ def edit_section(counts: Rows, score: str, by_edit: Rows) -> Section:
         if pairs := sum(row["count"] for row in of_edit):
             rows.append([edit, pairs, sum(row["sum"] for row in of_edit) / pairs])
     scored = [metrics_listing(by_edit, "edit", "pairs")] if by_edit else []
-    return Section("By edit", [Listing(["Edit", "Pairs", f"Mean {score}"], rows), *scored])
+    return Section(
+        "By edit", [HOW_EDITED, Listing(["Edit", "Pairs", f"Mean {score}"], rows), *scored]
+    )
 
 
 def example_section(pairs: Rows, score: str) -> Section:

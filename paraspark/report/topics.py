@@ -13,11 +13,13 @@ from paraspark.report.passages import Passage, passage
 SHOWN_TOPICS = 200
 PRINTED_TOPICS = 10
 SHOWN_WEEKS = 26
+ADVICE = "If a topic mixes several requests, run again with a higher --min-similarity, such as 0.3."
 
 
 class Bar(NamedTuple):
     """`length` is from 0 to 1. `weeks` has each one's name, rows and height."""
 
+    number: int
     title: Passage
     size: int
     share: str
@@ -45,6 +47,7 @@ def bars(topics: pd.DataFrame, rows: int, weeks: pd.DataFrame | None = None) -> 
         highest = max([1, *counts.values()])
         made.append(
             Bar(
+                topic["topic"],
                 passage(topic["title"]),
                 size,
                 f"{size / rows:.1%}",
@@ -87,13 +90,13 @@ def as_text(lines: Sequence[str], largest: pd.DataFrame) -> str:
     """For the terminal."""
     top = largest[:PRINTED_TOPICS]
     titles = (printable(" ".join(title.split())[:100]) for title in top["title"])
-    return "\n".join([*lines, *map("{:>8,}  {}".format, top["size"], titles)])
+    return "\n".join([*lines, *map("{:>8,}  {}".format, top["size"], titles), ADVICE])
 
 
 def sections(
     lines: Sequence[str], largest: pd.DataFrame, rows: int, weeks: pd.DataFrame | None
 ) -> list[Section]:
-    about = "Click a topic to see examples. Its size counts every row, copies too."
+    about = f"Click a topic to see examples. Its size counts every row, copies too. {ADVICE}"
     if len(largest) == SHOWN_TOPICS:
         about += f" These are the {SHOWN_TOPICS} largest; the table topics/ has all of them."
     if weeks is not None and len(weeks):

@@ -96,7 +96,7 @@ def sections(
     captions = {
         "comparison": "As score decides, on all labels",
         "random_share": "On only the pairs that were drawn at random",
-        "for_mining": "As mine decides, which is stricter since it deletes",
+        "for_mining": "As mine decides",
     }
     tables = [comparison_listing(figures[key], captions[key]) for key in captions if figures[key]]
     return [
@@ -122,7 +122,7 @@ def _curve(points: Rows, start: Rows) -> Section:
     labels = [point["labels"] for point in points]
     series = {key.upper(): (labels, [point[key] for point in points]) for key in ("mcc", "auc")}
     figure = plots.steps(
-        series, "Out of fold, by the number of labels", x="Labels", y="", mark=labels[-1]
+        series, "Cross-validated, by the number of labels", x="Labels", y="", mark=labels[-1]
     )
     return Section(title, [said, figure])
 
@@ -130,7 +130,7 @@ def _curve(points: Rows, start: Rows) -> Section:
 def _suspects(suspects: Rows, texts: Mapping[int, tuple[str, str]]) -> Section:
     title = "Labels that look wrong"
     if not suspects:
-        return Section(title, [f"None: the model never gives a label less than {1 - SURE:.0%}."])
+        return Section(title, ["None. The model is never sure of the opposite of a label."])
     rows = [
         [s["row"], *marked_pair(*texts[s["row"]]), s["label"], s["probability"]] for s in suspects
     ]

@@ -185,7 +185,7 @@ def _attempt(job: TableJob, progress: Progress, *, on_spark: bool) -> None:
         outcome = main(job, Run(engine, first, second, writer, output.path, output.finished_run()))
         heading = {"job": job.name, "source": sources[0].name, "settings": values_of(job)}
         heading |= {"resolved": job.resolved(), "fingerprint": str(fingerprint)}
-        publish(outcome, heading | first.readings, engine, output)
+        publish(outcome, heading | first.readings, engine, output, fingerprint.settings)
 
 
 @contextmanager

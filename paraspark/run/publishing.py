@@ -31,9 +31,14 @@ PACKAGES = (
 
 
 def publish(
-    outcome: Outcome, heading: Mapping[str, Any], engine: Engine, output: OutputFolder
+    outcome: Outcome,
+    heading: Mapping[str, Any],
+    engine: Engine,
+    output: OutputFolder,
+    chosen: Mapping[str, Any],
 ) -> None:
-    """`heading` is what `run.json` says of the job and its settings."""
+    """`heading` is what `run.json` says of the job and its settings, of which the user has
+    `chosen` some."""
     if (rows := outcome.facts["rows"])["in"] != rows["out"]:
         raise RuntimeError(
             f"{rows['in']:,} rows were read but {rows['out']:,} written, so nothing was "
@@ -54,14 +59,16 @@ def publish(
         "seconds": progress.seconds,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    page = render(outcome.title, outcome.sections, record)
+    page = render(outcome.title, outcome.sections, record, chosen)
     storage.write_text(f"{output.draft}/report.html", page)
     if outcome.metrics:
         storage.write_text(f"{output.draft}/metrics.json", as_document(outcome.metrics))
+    names = sorted(entry.name + "/" * entry.is_folder for entry in storage.children(output.draft))
     output.publish(record)
     if outcome.summary:
         print(f"\n{outcome.summary}\n", flush=True)
-    log.info("Done. The report is %s/report.html", shown(output.path))
+    others = ", ".join(name for name in names if name != "report.html")
+    log.info("Done. The report is %s/report.html. Beside it: %s", shown(output.path), others)
 
 
 def _versions() -> dict[str, str]:

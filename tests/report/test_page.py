@@ -14,7 +14,7 @@ def test_users_text_is_escaped_marked_and_set_in_its_direction():
     texts = marked_pair("<i>ذهب الولد مسرعا", "the <i> boy")
     figure = plots.bars(["$<i>^$"], {"<i>": [1]}, "<i>")
     sections = [Section("<i>", ["<i>", Listing(["<i>"], [[*texts, "<i>"]], "<i>"), figure])]
-    page = render("<i>", sections, RUN | {"settings": {"input": "<i>"}})
+    page = render("<i>", sections, RUN, {"input": "<i>"})
     assert "<i>" not in page
     assert "left out: 1 with an empty text" in page
     assert 'dir="rtl" lang="ar">&lt;i&gt;<mark>ذهب</mark>' in page

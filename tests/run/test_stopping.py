@@ -84,7 +84,7 @@ def test_ctrl_c_in_process_gives_one_line_and_leaves_nothing(data, encoder, tmp_
         log := tmp_path / "log",
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        wait_for(lambda: "The network will read" in log.read_text())
+        wait_for(lambda: "The model will read" in log.read_text())
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
     assert log.read_text().endswith(".\nStopped by Ctrl-C.\n")

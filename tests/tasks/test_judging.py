@@ -19,10 +19,10 @@ def test_verdicts_are_announced_cached_and_pruned(job, tmp_path):
     cold = table(tmp_path / "cold")
     judged = record(tmp_path / "cold")["texts"]["judged_pairs"]
     assert judged >= (cold.decided_by == "network").sum() > 20
-    assert f"The network will read {judged} pair(s), in less than a minute" in said
+    assert f"The model will read {judged} pair(s), in less than a minute" in said
     assert record(tmp_path / "cold")["models"]["classifier"]["effort"] == "balanced"
     assert list(cold.text2) == list(pd.read_csv(CASES / "decisions.csv").text2)
-    assert "The network will read" not in job(*arguments, "--output", tmp_path / "warm")
+    assert "The model will read" not in job(*arguments, "--output", tmp_path / "warm")
     counts = record(tmp_path / "warm")["texts"]
     assert (counts["cached_pairs"], counts["judged_pairs"]) == (len(cold), 0)
     job(*arguments, "--explain", "--output", tmp_path / "explained")

@@ -224,9 +224,7 @@ def network_changes(folder: ModelFolder) -> list[Path]:
     return [folder.weights, *small]
 
 
-def networks_at(
-    effort: str | None, large: NetworkFiles, description: Mapping[str, Any]
-) -> dict[str, Any]:
+def networks_at(effort: str, large: NetworkFiles, description: Mapping[str, Any]) -> dict[str, Any]:
     """A scorer's `network` and `second_network`. A correction needs the first one's summary."""
     is_corrected = "summary_width" in description
     if CHECKSUMS[SMALL] not in description or (effort == THOROUGH and not is_corrected):
@@ -255,12 +253,15 @@ def open_model(
     encoder = choose_encoder(asked.embedding, progress, description["encoder"])
     with progress.stage("prepare network"):
         network = _prepared(folder, asked)
-    blend = "delete" if mining else "same"
+    blend, effort = (
+        "delete" if mining else "same",
+        asked.effort or description.get("effort", BALANCED),
+    )
     return NetworkScorer(
         encoder=encoder,
-        **networks_at(asked.effort, network, description),
+        **networks_at(effort, network, description),
         name=folder.name,
-        effort=asked.effort or BALANCED,
+        effort=effort,
         mask=asked.reading.mask or description.get("mask", False),
         description=description,
         blend=blend,

@@ -74,7 +74,7 @@ def main(job: MineJob, run: Run) -> Outcome:
             ids = given.table.names.get(given.ids)
             shown = report.Settings(threshold, job.lowest_similarity, job.mining.label, ids, keep)
             sections = report.sections(summary, reviewed, at, shown, written)
-            return Outcome("Mined corpus", facts, sections, metrics, "\n".join(summary))
+            return Outcome("Duplicates", facts, sections, metrics, "\n".join(summary))
 
 
 def _night(job: MineJob, run: Run, store: Store | None) -> Night | None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from paraspark.core.options import option
 from paraspark.io.options import LabelOptions, PairColumns
-from paraspark.model.opening import CANDIDATE_SIMILARITY
 from paraspark.model.options import (
     BALANCED,
     DEFAULT_MODEL,
@@ -85,8 +84,7 @@ class SuggestOptions:
     def as_mining(self) -> MineOptions:
         columns = CorpusColumns(self.columns.id, self.columns.text)
         others = AgainstOptions(), MiningOptions()
-        asked = MineOptions(columns, *others, self.search, self.scoring)
-        return asked.with_lowest_similarity(CANDIDATE_SIMILARITY)
+        return MineOptions(columns, *others, self.search, self.scoring)
 
 
 @dataclass(frozen=True)

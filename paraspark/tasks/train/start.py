@@ -39,10 +39,6 @@ from paraspark.tasks.train.correction import Fit
 from paraspark.tasks.train.options import TrainingOptions
 from paraspark.tasks.train.thresholds import Array
 
-# A model that knows nothing is in doubt about every pair.
-BLENDS = "same", "delete"
-NOTHING = {"blends": {n: {"bias": 0.0} for n in BLENDS}, "doubt": {n: [0, 1] for n in BLENDS}}
-
 
 @dataclass(frozen=True)
 class Start:
@@ -61,7 +57,7 @@ class Start:
         """Before it deletes, it must be as sure as its start had to be, unless it has `one_cut`."""
         old = self.scorer.description
         blends, doubt = dict(old["blends"]), dict(old.get("doubt", {}))
-        cuts = dict.fromkeys(BLENDS, fit.threshold)
+        cuts = {"same": fit.threshold, "delete": fit.threshold}
         if one_cut:
             blends["delete"], doubt["delete"] = blends["same"], doubt.get("same")
         else:
@@ -73,6 +69,7 @@ class Start:
             "blends": blends,
             "doubt": doubt,
             "thresholds": cuts,
+            "effort": self.scorer.effort,
             "mask": self.scorer.mask,
             "ignored_rules": sorted({*old.get("ignored_rules", ()), *fit.ignored}),
             "training": {
@@ -137,8 +134,7 @@ def opened_start(asked: TrainingOptions, progress: Progress, storage: Storage) -
                 f"If {name} has seen any of these pairs, the figures of this run are too high. "
                 "Then leave out --start-from, and train on all of your labels."
             )
-        blank = replace(scorer, description={**scorer.description, **NOTHING})
-        start = blank if asked.start_from == NO_START else scorer
+        start = _blank(scorer) if asked.start_from == NO_START else scorer
         yield Start(start, network_changes(folder), scorer)
 
 
@@ -149,7 +145,8 @@ def _from_other_parts(default: ModelFolder, asked: TrainingOptions, progress: Pr
     with progress.stage("prepare network"):
         network = prepare_network(**base, changes=changes, models=models)
     parts = {"network": {"name": network.name, "revision": network.revision}}
-    description = {**default.description, **NOTHING, **parts, "encoder": encoder.describe()}
+    description = {**default.description, **parts, "encoder": encoder.describe()}
+    description["blends"] = {n: b for n, b in description["blends"].items() if n != "request"}
     if asked.judge:
         description["both_ways"] = True
         del description[CHECKSUMS[SMALL]]
@@ -162,7 +159,13 @@ def _from_other_parts(default: ModelFolder, asked: TrainingOptions, progress: Pr
         cut=0.5,
         converted=encoder.converted(),
     )
-    return Start(_summarising(scorer, network), changes, None)
+    return Start(_blank(_summarising(scorer, network)), changes, None)
+
+
+def _blank(scorer: NetworkScorer) -> NetworkScorer:
+    """Its correction cancels its blend, which still says when to ask the large network."""
+    correction = (-weights_of(scorer, "same")).tolist()
+    return replace(scorer, description={**scorer.description, "correction": correction})
 
 
 def _summarising(scorer: NetworkScorer, large: NetworkFiles) -> NetworkScorer:

@@ -75,8 +75,8 @@ def main(job: SuggestJob, run: Run) -> Outcome:
         summary[0] += f" The model says yes to {pairs['is_paraphrase'].sum():,} of them."
     beside = " Put it in a FOLDER with the earlier labels." if earlier else ""
     summary.append(
-        f"Open {job.target.output}/{PAGE}, or fill in the label column of a copy of {SPREADSHEET} "
-        f"with yes or no.{beside} Then: {command}"
+        f"Open {job.target.output}/{PAGE}, which names the file that it saves. Or fill in yes or "
+        f"no in a copy of {SPREADSHEET}.{beside} Then, with that file: {command}"
     )
     return Outcome("Pairs to label", facts, [Section("What next", summary)], {}, "\n".join(summary))
 
@@ -90,6 +90,7 @@ def draw(
 ) -> Drawn:
     """Distinct pairs that have no label, in the input or among the `earlier` ones."""
     engine, count, facts = given.table.engine, asked.suggestion.count, Facts()
+    mining = asked.as_mining().with_lowest_similarity(scorer.lowest_similarity)
     statuses: Mapping[str, int] | None = None
     if isinstance(given, PairTable):
         ids = given.table.texts(id1=given.ids, id2=given.ids)
@@ -97,7 +98,7 @@ def draw(
     else:
         with engine.progress.stage("fold copies"):
             corpus = Corpus.of(engine, replace(given, flat=readable).numbered(), scorer)
-        matcher = Matcher(engine, scorer, asked.as_mining(), seed)
+        matcher = Matcher(engine, scorer, mining, seed)
         candidates, statuses = _pairs_in_corpus(given, corpus, matcher), corpus.statuses
         facts["search"] = matcher.summary()
     shown = engine.select(candidates, *engine.types(candidates), written1="text1", written2="text2")
@@ -106,7 +107,9 @@ def draw(
         labelled = [t for t in (given, earlier) if isinstance(t, PairTable) and t.labels.targets]
         rows = _open_rows(engine, cleaned, labelled, scorer)
     if len(rows) < count:
-        shortage = _shortage(len(rows), asked, is_corpus=isinstance(given, CorpusTable))
+        shortage = _shortage(
+            len(rows), count, mining.lowest_similarity, is_corpus=isinstance(given, CorpusTable)
+        )
         if not len(rows):
             raise UserError(shortage)
         engine.progress.warn(shortage)
@@ -197,19 +200,18 @@ def _open_rows(
     return np.sort(engine.collect(engine.select(pairs, "row"))["row"])
 
 
-def _shortage(found: int, job: SuggestOptions, *, is_corpus: bool) -> str:
-    lowest = job.as_mining().lowest_similarity
+def _shortage(found: int, count: int, lowest: float, *, is_corpus: bool) -> str:
     advice = f" A lower --min-similarity than {lowest:g} finds more." if is_corpus else ""
     few = f"only {found:,}" if found else "none"
     return (
-        f"{job.suggestion.count:,} pairs were asked for, and {few} can be suggested: distinct "
+        f"{count:,} pairs were asked for, and {few} can be suggested: distinct "
         "ones without a label, of two different texts of up to "
         f"{LONGEST_TEXT:,} characters.{advice}"
     )
 
 
 def _next_command(job: SuggestJob) -> str:
-    """With the options that shape what a model reads."""
+    """With the options that a model of the same parts needs."""
     values = values_of(job)
     words = ["paraspark train --input", "FOLDER" if job.suggestion.labelled else "labels.csv"]
     words += ["--output trained", *(["--mask"] if job.scoring.reading.mask else [])]

@@ -14,6 +14,7 @@ from paraspark.io.pairs import PairTable
 from paraspark.model.format4.blends import OUTPUTS, features
 from paraspark.model.format4.rules import TOO_LONG
 from paraspark.model.format4.scorer import NetworkScorer
+from paraspark.model.opening import NETWORK_SIMILARITY
 from paraspark.model.packing import cosines, unpack
 from paraspark.report.training import NEW
 from paraspark.tasks.train.assessment import (
@@ -24,7 +25,7 @@ from paraspark.tasks.train.assessment import (
     out_of_fold,
 )
 from paraspark.tasks.train.correction import Corrector, Examples, Fit
-from paraspark.tasks.train.folds import FOLDS
+from paraspark.tasks.train.folds import FOLDS, check_classes
 from paraspark.tasks.train.labelled import DECISION, Check, Labelled, Training
 from paraspark.tasks.train.start import Start, weights_of
 from paraspark.tasks.train.thresholds import Goal, Truth
@@ -52,11 +53,16 @@ def train(
         )
         known = engine.collect(seen).set_index("row").sort_index()
         pairs = examples_of(known, labels["truth"].to_numpy(), labels["fold"].to_numpy())
+        unlike = pairs[~pairs.is_copy]  # Copies are a yes by rule, and teach nothing.
+        check_classes(unlike.truth, unlike.folds, adapting=start.is_adapting)
     with progress.stage("fit", f"{len(labels):,} pairs, {FOLDS} folds"):
         corrector = Corrector(pairs, weights_of(scorer, "same"), scorer.cut, goal)
         fits = [corrector.fit(without) for without in (*range(FOLDS), None)]
     about, one_cut = labelled.about(seed, labels.index), goal != Goal() or not start.is_adapting
     trained = [start.corrected(fit, about, one_cut=one_cut) for fit in fits]
+    trained = [
+        _with_lowest_similarity(own, pairs[pairs.folds != n]) for n, own in enumerate(trained)
+    ]
     with progress.stage("assess"):
         models, in_mine = {}, {}
         if old := start.baseline:
@@ -68,7 +74,7 @@ def train(
         assessment = assess(
             corrector,
             models,
-            {} if one_cut and not old else in_mine,
+            in_mine,
             moved=bool(fits[-1].weights.any() or fits[-1].threshold != scorer.cut),
             rows=labels.index.to_numpy(),
             is_doubted=labels["is_doubted"].to_numpy(),
@@ -115,14 +121,29 @@ def _in_mine(pairs: Examples, models: Sequence[NetworkScorer]) -> Contender:
         )
         for blend in ("same", "delete")
     )
-    return Contender(cuts[-1], np.minimum(same.scores, delete.scores), same.said & delete.said)
+    lowest = np.array([m.description.get("lowest_similarity", NETWORK_SIMILARITY) for m in models])
+    said = same.said & delete.said & (pairs.features[:, 0] >= lowest[pairs.folds])
+    return Contender(cuts[-1], np.minimum(same.scores, delete.scores), said)
+
+
+def _with_lowest_similarity(model: NetworkScorer, pairs: Examples) -> NetworkScorer:
+    """mine must propose pairs as unlike as those that the model has learnt to delete."""
+
+    def lowered(lowest: float) -> NetworkScorer:
+        return replace(model, description={**model.description, "lowest_similarity": lowest})
+
+    rightly = pairs.truth & _in_mine(pairs, [lowered(0)] * FOLDS).said
+    usual = model.description.get("lowest_similarity", NETWORK_SIMILARITY)
+    return lowered(
+        min([usual, *(np.floor(pairs.features[rightly, 0] * 20).astype(int) / 20).tolist()])
+    )
 
 
 def _warn_of_misses(goal: Goal, new: Contender, truth: Truth, progress: Progress) -> None:
     figures = measured(new, truth)
     for metric, wanted in (("precision", goal.precision), ("recall", goal.recall)):
         if wanted and figures[metric] < wanted:
-            progress.warn(f"Out of fold, {metric} is {figures[metric]:.3f}, short of {wanted:g}.")
+            progress.warn(f"The {metric} is {figures[metric]:.3f}, short of {wanted:g}.")
     if goal.precision and (more := labels_lacking(goal.precision, new.said, truth)):
         about = "about" if new.said.any() else "at least"
         progress.warn(

@@ -73,6 +73,26 @@ def test_a_model_that_did_not_move_decides_as_its_start_which_is_compared_as_sco
     pd.testing.assert_frame_equal(paraspark.score(SPANISH, model=tmp_path), scored)
 
 
+def test_mine_deletes_what_the_report_says_even_below_its_usual_similarity(tmp_path):
+    asked = pd.read_csv(SAMPLES / "questions.csv").drop_duplicates("question")
+    rows = paraspark.topics(asked).rows.dropna(subset="topic").sort_values("topic")
+    first, second = rows[:-1:2], rows[1::2]
+    pairs = pd.DataFrame({"text1": first.question.to_numpy(), "text2": second.question.to_numpy()})
+    pairs = pairs[first.topic.to_numpy() == second.topic.to_numpy()].assign(label=1)
+    others = SPANISH[SPANISH.label == 0]
+    trained = paraspark.train(pd.concat([pairs, others]), target_recall=0.9, output=tmp_path)
+    texts = pairs.reset_index().melt("index", ["text1", "text2"], value_name="text")
+    deleted = paraspark.mine(texts, text="text", within=["index"], model=tmp_path).removed
+    assert record(tmp_path / "model", "model")["lowest_similarity"] < 0.7
+    assert len(deleted) >= trained.metrics["for_mining"][-1]["tp"] - 1 > len(pairs) / 2
+
+
+def test_copies_are_no_labels_to_learn_from():
+    copies = SPANISH[:12].assign(text2=SPANISH.text1, label=1)
+    with pytest.raises(UserError, match="one class only: 0 paraphrases"):
+        paraspark.train(pd.concat([copies, SPANISH[SPANISH.label == 0]]), effort="fast")
+
+
 @pytest.mark.usefixtures("judge")
 @pytest.mark.parametrize(
     "options",
@@ -87,7 +107,8 @@ def test_training_from_nothing_or_with_other_parts(tmp_path, options):
     assert trained.metrics["results"][0]["mcc"] > 0.7
     scored = paraspark.score(SPANISH[:6], model=tmp_path, explain=True)
     assert (scored.is_paraphrase == scored.label).sum() >= 5
-    assert scored.request_probability.isna().all()
+    assert scored.request_probability.isna().all() == ("start_from" not in options)
+    assert record(tmp_path / "model", "model")["effort"] == options.get("effort", "balanced")
     swapped = paraspark.score(SPANISH[:6], model=tmp_path, text1="text2", text2="text1")
     assert list(swapped.probability) == list(scored.probability)
 
