@@ -54,8 +54,8 @@ REPORTED: Sets = {
     "Arabic benchmark": corpora.arabic_benchmark,
     "BANKING77": lambda: _candidates(corpora.table("banking77/train")),
     "ArBanking77": lambda: _candidates(corpora.table("arbanking77/train")),
-    "InferES": lambda: _entailed("inferes/NAME"),
-    "ConjNLI": lambda: _entailed("conjnli/NAME"),
+    "InferES": lambda: _entailed("inferes/train").sample(1_000, random_state=0),
+    "ConjNLI": lambda: _entailed("conjnli/dev"),
 }
 # The priors, and the rule for leaving a model as it is, were set on these alone.
 TUNING: Sets = {

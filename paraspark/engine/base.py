@@ -170,6 +170,10 @@ class Engine(ABC):
     def sort(self, rows: Rows, *by: str, count: int) -> Rows:
         """For `select` and then `write`."""
 
+    def together(self, rows: Rows) -> Rows:
+        """For one task to compute."""
+        return rows
+
     # Keeping, and moving to and from the driver.
 
     @abstractmethod

@@ -84,8 +84,8 @@ def _in_one_task(
         return results.assign(row=batch["row"].to_numpy(), counts=counts)
 
     with engine.progress.stage("score"):
-        together = engine.sort(rows, "row", count=count)
-        found = engine.collect(engine.map(together, scored, schema | {"counts": "string"}), count)
+        found = engine.map(engine.together(rows), scored, schema | {"counts": "string"})
+        found = engine.collect(found, count)
     for counts in found["counts"].dropna():
         engine.counts.update(json.loads(counts))
     return engine.upload(found, schema)

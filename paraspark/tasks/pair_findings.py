@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from paraspark.core.metrics import Confusion
-from paraspark.engine.base import Rows, arrow_schema, as_pandas
+from paraspark.engine.base import Engine, Rows, arrow_schema, as_pandas
+from paraspark.engine.local import LocalEngine
 from paraspark.io.pairs import PairTable
 from paraspark.model.text.edits import EDITS
 from paraspark.report import pairs as report
@@ -29,13 +31,17 @@ class PairFindings:
     """
 
     def __init__(self, given: PairTable, results: Rows, score: str) -> None:
-        self._given, self._score, engine = given, score, given.table.engine
+        engine, pairs, count = given.table.engine, given.rows, given.table.count
+        if 0 < count <= engine.few_pairs:
+            pairs, results = (_held_here(engine, rows, count) for rows in (pairs, results))
+            engine = LocalEngine()
+        self._engine, self._pairs, self._results, self._score = engine, pairs, results, score
         known = {"truth": "paraphrase"} if "paraphrase" in given.labels.targets else {}
         known |= {"rating": "rating"} if given.labels.rating else {}
         rows = engine.select(results, *(c for c in engine.types(results) if c in KINDS | LABELLED))
         self.labelled = as_pandas(arrow_schema(LABELLED).empty_table())
         if known:
-            rows = engine.keep(engine.join(rows, engine.select(given.rows, "row", **known), "row"))
+            rows = engine.keep(engine.join(rows, engine.select(pairs, "row", **known), "row"))
             chosen = engine.map(rows, lambda b: b.dropna(subset=list(known), how="all"), LABELLED)
             self.labelled = engine.collect(chosen).sort_values("row")
 
@@ -94,9 +100,9 @@ class PairFindings:
             sections.append(report.error_section(self.confusion(), self._errors()))
         return sections
 
-    def examples(self, results: Rows) -> list[Section]:
+    def examples(self) -> list[Section]:
         """Some yeses and some noes, spread evenly over their scores."""
-        engine, chosen = self._given.table.engine, []
+        chosen = []
         scored = sorted(
             (c["step"], c["row"], c["is_paraphrase"]) for c in self._counts if c["step"] is not None
         )
@@ -105,10 +111,7 @@ class PairFindings:
             chosen += own[:: math.ceil(len(own) / EXAMPLES)]
         if not chosen:
             return []
-        texts = engine.select(
-            engine.where(self._given.rows, "row", chosen), "row", "text1", "text2"
-        )
-        shown = engine.collect(engine.join(texts, results, "row"), len(chosen))
+        shown = self._with_texts(chosen, *self._engine.types(self._results))
         shown = shown.sort_values([self._score, "row"], ascending=[False, True])
         return [report.example_section(shown.to_dict("records"), self._score)]
 
@@ -122,4 +125,15 @@ class PairFindings:
             wrong[~missed].nlargest(EXAMPLES, "score"),
         )
         shown = pd.concat(surest)
-        return list(shown.merge(self._given.texts_of(shown["row"]), on="row").to_dict("records"))
+        return list(shown.merge(self._with_texts(shown["row"], "row"), on="row").to_dict("records"))
+
+    def _with_texts(self, rows: Collection[int], *columns: str) -> pd.DataFrame:
+        """These columns of a few results."""
+        engine = self._engine
+        texts = engine.select(engine.where(self._pairs, "row", list(rows)), "row", "text1", "text2")
+        return engine.collect(engine.join(texts, engine.select(self._results, *columns), "row"))
+
+
+def _held_here(engine: Engine, rows: Rows, count: int) -> Rows:
+    """Counting a few rows takes less time than starting Spark on it."""
+    return LocalEngine().upload(engine.collect(rows, count), engine.types(rows))

@@ -44,7 +44,7 @@ def main(job: ScoreJob, run: Run) -> Outcome:
         metrics, listings = _measured(given.labels, findings)
         facts = {"models": scorer.about(), "rows": rows, "texts": dict(engine.counts)}
         sections = [Section("Results", [summary, *listings])]
-        sections += findings.examples(written) + findings.sections()
+        sections += findings.examples() + findings.sections()
         text = "\n\n".join([summary, *(listing.as_text() for listing in listings)])
         return Outcome("Scored pairs", facts, sections, metrics if listings else {}, text)
 

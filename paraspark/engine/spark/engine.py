@@ -225,6 +225,9 @@ class SparkEngine(Engine):
         parts = rows.repartitionByRange(files, *by) if files > 1 else rows.repartition(1)
         return parts.sortWithinPartitions(*by)
 
+    def together(self, rows: Rows) -> Rows:
+        return rows.coalesce(1)
+
     def keep(self, rows: Rows) -> Rows:
         """In a notebook on a cluster, two executors hold each part. If both are lost, reading it
         fails: computed again, a caller's rows might come out differently."""
