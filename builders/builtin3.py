@@ -33,8 +33,9 @@ from paraspark.model.packing import unpack
 
 TUNING = Path(__file__).parent / "tuning"
 TRAINING = {"pairs": 221_000, "positive_share": 0.5, "seed": 0}
-# The small network's probabilities at which the large one is asked. builders.doubt shows the cost.
-DOUBT = {"same": [0.2, 0.8], "delete": [0.45, 0.9]}
+# The small network's probabilities at which the large one is asked; builders.doubt shows the cost.
+# It deletes no row by itself: it can be sure of a yes where only one word or letter differs.
+DOUBT = {"same": [0.08, 0.97], "delete": [0.55, 1]}
 DELETED = 0.25  # Of the rows, for mine to be of use.
 MINING_CUTS = np.arange(500, 1000) / 1000
 

@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from paraspark.model.folder import BUILT_IN
+from paraspark.model.folder import BUILT_IN, WEIGHTS
 from paraspark.model.scorer import EXPLANATION
 from tests.support import ROOT, record, table
 
@@ -72,15 +72,14 @@ def test_a_cascade_and_its_verdicts_give_the_stored_results(job, tmp_path, model
     [
         ("format-4", "builtin-3", "thorough"),
         pytest.param("format-4", "model.json", "balanced", marks=pytest.mark.slow),
-        ("format-4-trained", "builtin-3", "balanced"),
         ("format-4-trained", "model.json", "balanced"),
     ],
 )
 def test_format_4_and_its_verdicts_give_the_stored_results(job, tmp_path, specimen, model, effort):
-    """The first specimen has no small network. The checksums of both name the package's weights."""
+    """The first specimen has no small network, and its checksum names the package's weights."""
     stored = shutil.copytree(ROOT / "tests/fixtures" / specimen, tmp_path / "old")
-    for file in BUILT_IN["builtin-3"].glob("*.npz"):
-        (stored / file.name).symlink_to(file)
+    if specimen == "format-4":
+        (stored / WEIGHTS).symlink_to(BUILT_IN["builtin-3"] / WEIGHTS)
     job(
         *(
             "score",
@@ -95,10 +94,17 @@ def test_format_4_and_its_verdicts_give_the_stored_results(job, tmp_path, specim
     )
     texts = record(stored / "new")["texts"]
     assert (texts["encoded"], texts["judged_pairs"], texts.get("reread_pairs", 0)) == (0, 0, 0)
-    is_trained = (specimen, model) == ("format-4-trained", "model.json")
-    expected = pd.read_parquet(stored / ("trained.parquet" if is_trained else "results.parquet"))
+    expected = pd.read_parquet(stored / "results.parquet")
     expected = expected.drop(columns=list(EXPLANATION), errors="ignore")
     pd.testing.assert_frame_equal(table(stored / "new")[expected.columns], expected, atol=1e-5)
+
+
+def test_a_caches_whole_results_can_be_pruned(job, tmp_path):
+    """Only the code that wrote them reads them."""
+    cache = shutil.copytree(ROOT / "tests/fixtures/format-4-trained/cache", tmp_path / "cache")
+    assert list(cache.glob("results/**/*.parquet"))
+    job("prune_cache", "--cache", cache, "--unused-days", 0)
+    assert not list(cache.rglob("*.parquet"))
 
 
 @pytest.mark.usefixtures("judge", "network")

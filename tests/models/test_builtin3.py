@@ -59,12 +59,19 @@ def test_the_large_network_decides_just_what_the_small_one_doubts():
     fast, balanced, thorough = (paraspark.score(pairs, effort=effort) for effort in EFFORTS)
     is_open = (fast.decided_by == "network") & (thorough.decided_by == "network")
     doubted = fast.probability.between(*record(BUILT_IN["builtin-3"], "model")["doubt"]["same"])
-    assert 0 < doubted.mean() < 0.5
+    assert 0.1 < doubted.mean() < 0.9
     expected = thorough.probability.where(doubted, fast.probability)
     assert list(balanced.probability[is_open]) == list(expected[is_open])
     assert (fast.probability != thorough.probability).mean() > 0.9
     stricter = paraspark.score(pairs, threshold=0.9)
     assert list(stricter.probability) == list(balanced.probability)
+
+
+def test_the_small_network_deletes_no_row_by_itself():
+    texts = ["Mi matrícula es 4821 KLM.", "Mi matrícula es 4821 KLN.", *REWORDED[1]]
+    usual, thorough = (paraspark.mine(texts, effort=e).removed for e in ("balanced", "thorough"))
+    assert list(usual.index) == [3]
+    assert usual.equals(thorough)
 
 
 def test_one_request_may_come_with_other_details():

@@ -102,7 +102,7 @@ def test_the_network_reads_a_rows_few_best_and_nothing_twice(job, queries, tmp_p
     titles = "What will be deleted", "weakest merges", "nearest misses", "largest groups", "against"
     assert sorted(titles, key=page.index) == list(titles)
 
-    assert 0 < texts["reread_pairs"] < texts["judged_pairs"] / 2
+    assert 0 < texts["reread_pairs"] < texts["judged_pairs"]
     verdicts = len(pd.read_parquet(list(tmp_path.glob("cache/verdicts/*/*small*/*/*.parquet"))))
     job(*arguments, "--threshold", 0.2, "--output", tmp_path / "second")
     again = record(tmp_path / "second")
