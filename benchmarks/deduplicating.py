@@ -98,12 +98,8 @@ def accuracy(folder: Path) -> None:
     for name in ("banking77", "arbanking77"):
         rows = corpora.table(f"{name}/train").sample(ROWS, random_state=0, ignore_index=True)
         for effort in ("balanced", "fast"):
-            mine(
-                output := folder / f"{name}-{effort}", rows, "--label", "intent", "--effort", effort
-            )
-            metrics = read_json(output, "metrics")
-            del metrics["thresholds"]
-            print(f"  {name}, {effort}: {metrics}\n    {read_json(output)['texts']}")
+            metrics = paraspark.mine(rows, label="intent", effort=effort, cache=folder).metrics
+            print(f"  {name}, {effort}:", {k: v for k, v in metrics.items() if k != "thresholds"})
 
 
 def week(folder: Path, effort: str = "balanced") -> None:

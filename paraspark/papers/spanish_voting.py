@@ -1,6 +1,6 @@
 """Meque et al.'s method: back-translation, a similarity vector and a soft vote."""
 
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -42,17 +42,28 @@ def main(job: SpanishVotingJob, run: Run) -> Outcome:
         )
     require_labels(given)
     engine, seed = run.engine, job.work.seed
-    encoder = choose_encoder(job.embedding, engine.progress)
-    scorer = on_workers(engine, VoteScorer.of(encoder, recipe))
+
+    @cache
+    def scorer() -> VoteScorer:
+        encoder = choose_encoder(job.embedding, engine.progress)
+        return on_workers(engine, VoteScorer.of(encoder, recipe))
+
     check = partial(count_rows, given.table, max_unscored=job.target.max_unscored)
     labelled = Labelled.of(
-        given, scorer, check, limit=MAX_PAIRS, adapting=False, seed=seed, identify=_hashed
+        given,
+        recipe.reading.clean,
+        scorer,
+        check,
+        limit=MAX_PAIRS,
+        adapting=False,
+        seed=seed,
+        identify=_hashed,
     )
     tables = _fit_tables(
         recipe.text_analysis, labelled.pairs.among(labelled.labels.index.to_numpy())
     )
     fitter = partial(fit_papers_vote, weights=job.vote.vote_weights, seed=seed)
-    facts = write(training := train_vote(labelled, scorer, tables, fitter, seed), job, run)
+    facts = write(training := train_vote(labelled, scorer(), tables, fitter, seed), job, run)
     with engine.progress.stage("report"):
         table, how = metrics_listing(training.figures["results"], "classifier"), described(training)
         sections = [

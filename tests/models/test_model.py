@@ -8,7 +8,7 @@ from paraspark.core.errors import UserError
 from paraspark.legacy.folder import Model, load_model, save_model
 from paraspark.legacy.v1.vote import Features
 from paraspark.model.folder import ModelFolder
-from paraspark.tasks.train.voters import fit_papers_vote, papers_classifier
+from paraspark.papers.voters import fit_papers_vote, papers_classifier
 
 NAMED = np.random.default_rng(0).random((120, 3), dtype=np.float32)
 FEATURES = Features(NAMED, None, np.zeros(120, dtype=bool))

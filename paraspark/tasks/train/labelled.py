@@ -13,7 +13,7 @@ from paraspark.engine.base import Rows
 from paraspark.engine.cache import key_of
 from paraspark.engine.pairs import ROW, Pairs, clean_pairs, statuses
 from paraspark.io.pairs import PairTable
-from paraspark.model.scorer import TYPES, Scorer
+from paraspark.model.scorer import TYPES, Rewrite, Scorer
 from paraspark.model.text.normalise import fold
 from paraspark.model.text.status import OK
 from paraspark.tasks.pair_findings import PairFindings
@@ -60,7 +60,8 @@ class Labelled:
     def of(
         cls,
         given: PairTable,
-        scorer: Scorer,
+        rewrite: Rewrite | None,
+        prepared: Callable[[], Scorer],
         check: Check,
         *,
         limit: int,
@@ -69,7 +70,7 @@ class Labelled:
         identify: Callable[[str], bytes] = key_of,
     ) -> "Labelled":
         """More than `limit` labelled pairs are sampled. The order in which `identify` puts the
-        texts shapes the folds."""
+        texts shapes the folds. The scorer is `prepared` only once the labels are known to do."""
         engine = given.table.engine
 
         def identified(batch: pd.DataFrame) -> pd.DataFrame:
@@ -77,7 +78,7 @@ class Labelled:
             return batch.assign(truth=batch["paraphrase"], **ends)
 
         with engine.progress.stage("make folds"):
-            cleaned = clean_pairs(engine, given.rows, scorer.rewrite)
+            cleaned = clean_pairs(engine, given.rows, rewrite)
             usable = engine.select(engine.where(cleaned, "status", [OK]), "row", "paraphrase")
             rows = np.sort(engine.collect(engine.map(usable, pd.DataFrame.dropna, ROW))["row"])
             if len(rows) > limit:
@@ -98,7 +99,7 @@ class Labelled:
                 "text instead. A second text can then be in two folds, which may flatter the "
                 "figures."
             )
-        labels = labels.assign(fold=folds.of_pair)
+        labels, scorer = labels.assign(fold=folds.of_pair), prepared()
         pairs = Pairs.of(engine, cleaned, scorer, given.table.count)
         check(engine.tally(status := engine.keep(statuses(cleaned, pairs, scorer)), "status"))
         folded = engine.upload(labels.reset_index(), ROW | {"fold": "int"})

@@ -43,7 +43,13 @@ def train(
     engine, progress = given.table.engine, given.table.engine.progress
     scorer = on_workers(engine, start.scorer)
     labelled = Labelled.of(
-        given, scorer, check, limit=MAX_PAIRS, adapting=start.is_adapting, seed=seed
+        given,
+        scorer.rewrite,
+        lambda: scorer,
+        check,
+        limit=MAX_PAIRS,
+        adapting=start.is_adapting,
+        seed=seed,
     )
     labelled = replace(labelled, pairs=labelled.pairs.with_verdict(scorer))
     labels = labelled.labels
