@@ -22,11 +22,12 @@ from paraspark.model.format4.scorer import NetworkScorer
 from paraspark.model.text.normalise import fold
 from paraspark.tasks.train.assessment import Contender, measured, out_of_fold
 from paraspark.tasks.train.correction import Corrector, Examples, Fit
+from paraspark.tasks.train.examining import examined
 from paraspark.tasks.train.folds import FOLDS, make_folds
 from paraspark.tasks.train.options import TrainingOptions
 from paraspark.tasks.train.start import opened_start, weights_of
 from paraspark.tasks.train.thresholds import Goal
-from paraspark.tasks.train.training import examined, examples_of
+from paraspark.tasks.train.training import examples_of
 
 MOST_PAIRS, LABELS = 2_000, 200
 

@@ -21,7 +21,7 @@ from paraspark.model.opening import open_scorer
 from paraspark.model.options import ModelOptions
 from paraspark.model.packing import unpack
 from paraspark.model.scorer import EXPLANATION, RESULTS
-from paraspark.tasks.train.training import FEATURES
+from paraspark.tasks.train.examining import FEATURES
 from tests.support import ROOT, record, table
 
 RELEASE = ROOT / "tests/fixtures/release-cc52a66"

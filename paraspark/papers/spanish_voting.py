@@ -57,7 +57,7 @@ def main(job: SpanishVotingJob, run: Run) -> Outcome:
         limit=MAX_PAIRS,
         adapting=False,
         seed=seed,
-        identify=_hashed,
+        identify=lambda text: hash_terms([text]),
     )
     tables = _fit_tables(
         recipe.text_analysis, labelled.pairs.among(labelled.labels.index.to_numpy())
@@ -72,10 +72,6 @@ def main(job: SpanishVotingJob, run: Run) -> Outcome:
         ]
         summary = f"{table.as_text()}\n\n{how}"
         return Outcome("Spanish soft voting", facts, sections, training.metrics(), summary)
-
-
-def _hashed(text: str) -> bytes:
-    return hash_terms([text])
 
 
 def _fit_tables(analysis: TextAnalysis, pairs: Pairs) -> list[Tables]:

@@ -12,8 +12,9 @@ pytestmark = pytest.mark.usefixtures("encoder")
 
 
 @pytest.mark.slow
-def test_the_readmes_example_runs_without_activating_the_environment(tmp_path):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+def test_the_manuals_example_runs_without_activating_the_environment(tmp_path):
+    page = (ROOT / "docs/python.md").read_text()
+    (example,) = re.findall(r"With Spark:\s+```python\n(.*?)```", page, re.DOTALL)
     code = f"{example}\nprint([row.is_paraphrase for row in scored.collect()])"
     elsewhere = [folder for folder in os.get_exec_path() if folder != str(BIN)]
     said = run(sys.executable, "-c", code, cwd=tmp_path, PATH=os.pathsep.join(elsewhere))

@@ -8,14 +8,10 @@ import numpy as np
 import pandas as pd
 
 from paraspark.core.progress import Progress
-from paraspark.engine.pairs import ROW
 from paraspark.engine.texts import on_workers
 from paraspark.io.pairs import PairTable
-from paraspark.model.format4.blends import OUTPUTS, features
-from paraspark.model.format4.rules import TOO_LONG
 from paraspark.model.format4.scorer import NetworkScorer
 from paraspark.model.opening import NETWORK_SIMILARITY
-from paraspark.model.packing import cosines, unpack
 from paraspark.report.training import NEW
 from paraspark.tasks.train.assessment import (
     Contender,
@@ -25,6 +21,7 @@ from paraspark.tasks.train.assessment import (
     out_of_fold,
 )
 from paraspark.tasks.train.correction import Corrector, Examples, Fit
+from paraspark.tasks.train.examining import EXAMINED, FEATURES, examined
 from paraspark.tasks.train.folds import FOLDS, check_classes
 from paraspark.tasks.train.labelled import DECISION, Check, Labelled, Training
 from paraspark.tasks.train.start import Start, weights_of
@@ -32,9 +29,6 @@ from paraspark.tasks.train.thresholds import Goal, Truth
 
 # The driver holds 3 kB of features for each, and a few copies of them while it fits.
 MAX_PAIRS = 100_000
-FEATURES = ("cosine", *OUTPUTS)
-EXAMINED = ROW | dict.fromkeys(FEATURES, "double")
-EXAMINED |= {"features": "binary", "objections": "string", "is_copy": "boolean"}
 
 
 def train(
@@ -93,19 +87,6 @@ def train(
     figures = {"results": [{"classifier": "vote", **measured(new, pairs.truth)}], **assessment}
     columns = [*FEATURES, "fold", *DECISION, "status"]
     return Training(final, partial(start.save, final), labelled, rows, columns, findings, figures)
-
-
-def examined(scorer: NetworkScorer, pairs: pd.DataFrame) -> pd.DataFrame:
-    """`EXAMINED`, for pairs that the network has read."""
-    similarity = cosines(unpack(pairs["vector1"]), unpack(pairs["vector2"]))
-    evidence, summaries = scorer.evidence(pairs.assign(similarity=similarity))
-    identity, found, copies = scorer.reading.identity or str, [], []
-    for first, second, verdict in pairs[["text1", "text2", "verdict"]].to_numpy():
-        objections = scorer.objections(first, second) + ([] if verdict else [TOO_LONG])
-        found.append("|".join(objection.reason for objection in objections))
-        copies.append(identity(first) == identity(second))
-    packed = [row.tobytes() for row in features(evidence, summaries)]
-    return evidence.assign(row=pairs["row"], features=packed, objections=found, is_copy=copies)
 
 
 def examples_of(seen: pd.DataFrame, truth: Truth, folds: np.ndarray) -> Examples:
