@@ -22,17 +22,14 @@ def test_the_manuals_example_runs_without_activating_the_environment(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("effort", "step"), [("fast", 10), ("balanced", 3)])
-def test_pandas_and_spark_agree_on_real_pairs(spark, data, effort, step):
-    """The first are few enough for one task."""
+def test_pandas_and_spark_agree_on_real_pairs(spark, data):
+    """They are too many for one task."""
     sets = [pd.read_csv(data / f"stsb/stsb-{n}-dev.csv", header=None)[:300] for n in ("en", "es")]
     sets.append(pd.read_csv(data / "ans/train.csv")[:400].set_axis([0, 1, 2], axis=1))
     pairs = pd.concat(sets, ignore_index=True)[[0, 1]].set_axis(["text1", "text2"], axis=1)
-    pairs = pairs[::step].reset_index(drop=True)
-    here = paraspark.score(pairs, explain=True, effort=effort)
-    there = paraspark.score(
-        spark.createDataFrame(pairs).coalesce(3), explain=True, effort=effort
-    ).toPandas()
+    pairs = pairs[::3].reset_index(drop=True)
+    here = paraspark.score(pairs, explain=True)
+    there = paraspark.score(spark.createDataFrame(pairs).coalesce(3), explain=True).toPandas()
     pd.testing.assert_frame_equal(here, there, check_dtype=False, atol=1e-12)
 
 

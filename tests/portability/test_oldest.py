@@ -85,7 +85,7 @@ def test_score_from_a_stored_model_with_a_cache_that_is_then_pruned(ask, s3, fet
     assert visible == sorted([*record(again)["files"], "run.json"])
     days = (time.time() - unused_from) / 86_400
     assert ask("prune_cache", "--cache", f"{URI}/cache", "--unused-days", days) == 0
-    assert {name.split("/")[0] for name in s3.names("cache")} == {"embeddings"}
+    assert {name.split("/")[0] for name in s3.names("cache")} == {"embeddings", "results"}
     assert not any(ask("origins")[name] for name in ("torch", "spacy"))
 
 

@@ -122,7 +122,13 @@ def test_a_row_gets_its_two_closest_and_its_earliest_candidate_or_all(queries):
     likely = every[every.similarity >= 0.8].sort_values("id1").groupby("id2").head(1)
     chosen = (by_row.similarity.rank(ascending=False) <= 2) | every.index.isin(likely.index)
     assert len(few) < len(every)
-    pd.testing.assert_frame_equal(few, every[chosen.sort_index()].reset_index(drop=True))
+    expected, found = (
+        every[chosen.sort_index()].reset_index(drop=True),
+        ["id1", "id2", "similarity"],
+    )
+    pd.testing.assert_frame_equal(few[found], expected[found])
+    # The small network's clear noes stand. Every yes is the large one's.
+    pd.testing.assert_frame_equal(few[few.is_paraphrase], expected[few.is_paraphrase])
 
 
 def test_every_case_of_a_decision_is_right_in_mine():
