@@ -1,4 +1,4 @@
-"""8-bit products against float32, on one core of this CPU: python -m benchmarks.kernels"""
+"""8-bit products against float32, on one core of this CPU: python -m benchmarks.arithmetic"""
 
 import tempfile
 import time
