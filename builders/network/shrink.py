@@ -83,7 +83,8 @@ def _compare(small: Narrow, pairs: pd.DataFrame, tokenizer: Tokenizer) -> None:
             truth = own["label"].astype(bool)
             figures[source, "AUC", name] = roc_auc_score(truth, own["score"])
             figures[source, "accuracy", name] = ((own["score"] >= 0.5) == truth).mean()
-    print(pd.Series(figures).unstack([1, 2]).round(3).to_string(), flush=True)
+    print(pd.Series(figures).unstack([1, 2]).round(3).to_string())
+    print(f"`same` is off by {(ours['same'] - pairs['same']).std():.2f}", flush=True)
 
 
 def main() -> None:

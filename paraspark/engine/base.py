@@ -82,7 +82,7 @@ def as_pandas(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
 class Engine(ABC):
     """`counts` adds up the texts and pairs that the steps were given, and had to compute. `cores`
     is how many tasks run at once, and `threads` how many each may use. Up to `few_pairs` are scored
-    sooner by one task than by starting each step."""
+    sooner by `map_few` than by starting each step."""
 
     name: ClassVar[str]
     few_pairs: ClassVar[int] = 0
@@ -170,9 +170,11 @@ class Engine(ABC):
     def sort(self, rows: Rows, *by: str, count: int) -> Rows:
         """For `select` and then `write`."""
 
-    def together(self, rows: Rows) -> Rows:
-        """For one task to compute."""
-        return rows
+    def map_few(
+        self, rows: Rows, function: BatchFunction, schema: Schema, count: int
+    ) -> pd.DataFrame:
+        """`map` and `collect` for so few rows that one process should have them all."""
+        return function(self.collect(rows, count))
 
     # Keeping, and moving to and from the driver.
 

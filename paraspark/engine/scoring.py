@@ -8,6 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from paraspark.core.digests import digest_of_value
+from paraspark.core.progress import Progress
 from paraspark.engine.base import Engine, Rows, Schema
 from paraspark.engine.cache import Step, cached
 from paraspark.engine.local import LocalEngine
@@ -25,7 +26,7 @@ def score_pairs(
     if scorer.key and engine.cache:
         return _through_cache(engine, rows, scorer, columns)
     if scorer.key and 0 < count <= engine.few_pairs:
-        return _in_one_task(engine, rows, scorer, columns, count)
+        return _in_one_go(engine, rows, scorer, columns, count)
     return _step_by_step(engine, rows, scorer, columns, count)
 
 
@@ -51,7 +52,9 @@ def all_on_a_worker(engine: Engine, scorer: Scorer) -> Callable[[], tuple[Engine
     def opened() -> tuple[Engine, Scorer]:
         # The stamp is that of the driver's folder.
         encoder = replace(scorer.encoder, device=device_for(scorer.encoder.device), stamp=None)
-        here = LocalEngine(threads=scorer.threads, find=scorer.find)
+        here = LocalEngine(
+            progress=Progress(announces=False), threads=scorer.threads, find=scorer.find
+        )
         return here, replace(scorer, encoder=encoder)
 
     return opened
@@ -72,7 +75,7 @@ def _step_by_step(
     return engine.select(scored, "row", *columns)
 
 
-def _in_one_task(
+def _in_one_go(
     engine: Engine, rows: Rows, scorer: Scorer, columns: Sequence[str], count: int
 ) -> Rows:
     opened, schema = all_on_a_worker(engine, scorer), ROW | dict(_schema(columns))
@@ -84,8 +87,7 @@ def _in_one_task(
         return results.assign(row=batch["row"].to_numpy(), counts=counts)
 
     with engine.progress.stage("score"):
-        found = engine.map(engine.together(rows), scored, schema | {"counts": "string"})
-        found = engine.collect(found, count)
+        found = engine.map_few(rows, scored, schema | {"counts": "string"}, count)
     for counts in found["counts"].dropna():
         engine.counts.update(json.loads(counts))
     return engine.upload(found, schema)

@@ -12,7 +12,6 @@ from paraspark.legacy.corrected_vote import CorrectedVote
 from paraspark.legacy.v1.vote import Tables, Vote, Voter
 from paraspark.legacy.v2.cascade import Cascade
 from paraspark.model.folder import (
-    BUILT_IN,
     WEIGHTS,
     ModelFolder,
     reporting_damage,
@@ -74,10 +73,6 @@ def save_model(model: Model, folder: Path) -> None:
         "training": model.training,
     }
     write_description(description, folder)
-
-
-def load_built_in(name: str) -> Model:
-    return load_model(ModelFolder.read(BUILT_IN[name], name))
 
 
 def load_model(folder: ModelFolder) -> Model:

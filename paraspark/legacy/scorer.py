@@ -15,7 +15,7 @@ from paraspark.legacy.folder import Model, load_model
 from paraspark.legacy.recipes import Folder, Recipe
 from paraspark.model.encoder.files import EncoderFiles, choose_encoder, lexicon_folder
 from paraspark.model.folder import ModelFolder
-from paraspark.model.network.files import NetworkFiles, prepare_network
+from paraspark.model.network.files import NetworkFiles, prepare_as_trained
 from paraspark.model.options import BALANCED, FAST, ModelOptions
 from paraspark.model.scorer import Reading, Scorer
 
@@ -102,26 +102,14 @@ def open_model(
     return replace(scorer, model=model, name=name, effort=effort, network=judge)
 
 
-def choose_judge(
-    name: str, progress: Progress, *, revision: str | None = None, models: str | None
-) -> NetworkFiles:
-    try:
-        with progress.stage("prepare judge"):
-            return prepare_network(name, revision=revision, models=models)
-    except UserError as error:
-        raise UserError(f"{error} --effort fast needs no judge.") from None
-
-
 def _trained_judge(
     trained: Mapping[str, Any], progress: Progress, models: str | None
 ) -> NetworkFiles:
-    name = trained["name"]
-    if name.startswith("/") and not Path(name).is_dir():
-        raise UserError(f"The model's judge was in {name}. Put it back, or use --effort fast.")
-    judge = choose_judge(name, progress, revision=trained["revision"], models=models)
-    if judge.revision != trained["revision"]:
-        raise UserError(f"The judge in {name} has changed since the model was trained with it.")
-    return judge
+    try:
+        with progress.stage("prepare judge"):
+            return prepare_as_trained(trained, models)
+    except UserError as error:
+        raise UserError(f"{error} --effort fast needs no judge.") from None
 
 
 def _recipe_of(model: Model, asked: ModelOptions, progress: Progress) -> Recipe:

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paraspark.legacy.folder import load_built_in
+from paraspark.legacy.folder import load_model
 from paraspark.legacy.v1.explanations import reasons
 from paraspark.legacy.v1.pair_features import PairFeatures
 from paraspark.model.encoder.runtime import load_encoder
+from paraspark.model.folder import BUILT_IN, ModelFolder
 from paraspark.model.packing import pack
 
-MODEL = load_built_in("builtin-1")
+MODEL = load_model(ModelFolder.read(BUILT_IN["builtin-1"], "builtin-1"))
 SAME = [
     ("The order has shipped.", "The order has shipped."),
     ("The order has shipped.", "  THE ORDER  HAS SHIPPED . "),

@@ -9,9 +9,9 @@ from paraspark.engine.pace import Pace
 from paraspark.legacy.v2.verdicts import CONTRADICTION, ENTAILMENT, NEUTRAL, unpack_verdict
 from paraspark.model.hub import download
 from paraspark.model.network.checkpoint import ATTEND, NARROW, WORDS, Checkpoint
-from paraspark.model.network.conversion import CHECKS, read_any, read_default
+from paraspark.model.network.conversion import CHECKS, convert, read_any, read_default
 from paraspark.model.network.files import prepare_network
-from paraspark.model.network.runtime import _RowsOnDisk, load_network
+from paraspark.model.network.runtime import GRAPH, SMALL_GRAPH, Network, _RowsOnDisk, load_network
 from tests.support import run
 
 
@@ -33,10 +33,7 @@ def test_a_verdict_has_the_same_bits_on_any_thread_and_in_any_batch(judge):
     network = load_network(judge.folder)
     alone = [network.outputs(*q.split("\n")).astype("<f2").tobytes() for q in pairs]
     assert len(set(alone)) == len(pairs)
-    sizes = []
-    assert network.verdicts(pairs[::-1], threads=3, tell=sizes.append)[::-1] == alone
-    assert sum(sizes) == len(pairs)
-    assert 1 < max(sizes) < 8
+    assert network.verdicts(pairs[::-1], threads=3)[::-1] == alone
 
 
 def test_the_forward_pass_without_torch_is_transformers(judge):
@@ -102,3 +99,17 @@ def test_pruning_is_the_same_as_silencing_what_goes(judge):
     }
     expected = replace(checkpoint, weights=weights | silenced).logits(range(9))
     np.testing.assert_allclose(checkpoint.narrowed(kept).logits(range(9)), expected, atol=1e-4)
+
+
+def test_the_lean_graph_gives_what_the_full_one_gives_also_without_some_blocks(judge, tmp_path):
+    checkpoint, tokenizer = read_default(download(judge.name, judge.revision, role="judge"))
+    checkpoint = replace(checkpoint, config=checkpoint.config | {"num_hidden_layers": 3})
+    names = [f"{layer}.{part}" for layer in checkpoint.layers for part in (ATTEND, NARROW)]
+    kept = dict(zip(names, map(np.arange, (128, 0, 0, 64, 64, 128)), strict=True))
+    np.savez(tmp_path / "none.npz")
+    np.savez(tmp_path / "kept.npz", **{f"{name}/kept": own for name, own in kept.items()})
+    narrow = checkpoint.narrowed(kept)
+    convert(narrow, tokenizer, tmp_path / "both", tmp_path / "none.npz", tmp_path / "kept.npz")
+    full, lean = (Network(tmp_path / "both", graph, True) for graph in (GRAPH, SMALL_GRAPH))
+    for pair in CHECKS:
+        np.testing.assert_allclose(lean.outputs(*pair), full.outputs(*pair), atol=0.1)

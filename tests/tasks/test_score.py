@@ -52,7 +52,7 @@ def test_a_cached_result_is_never_that_of_other_options_or_texts(tmp_path):
 
 
 @pytest.mark.usefixtures("network")
-def test_few_pairs_take_one_task_on_spark_and_the_report_shows_them(job, tmp_path):
+def test_few_pairs_take_one_step_on_spark_and_the_report_shows_them(job, tmp_path):
     source = write_csv(tmp_path / "in.csv", ("id", "text1", "text2"), *ROWS)
     for engine in ("local", "spark"):
         job(

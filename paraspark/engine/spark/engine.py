@@ -225,8 +225,13 @@ class SparkEngine(Engine):
         parts = rows.repartitionByRange(files, *by) if files > 1 else rows.repartition(1)
         return parts.sortWithinPartitions(*by)
 
-    def together(self, rows: Rows) -> Rows:
-        return rows.coalesce(1)
+    def map_few(
+        self, rows: Rows, function: BatchFunction, schema: Schema, count: int
+    ) -> pd.DataFrame:
+        """A worker takes seconds to start, but a cluster's driver may lack room for a model."""
+        if is_local(self.spark):
+            return super().map_few(rows, function, schema, count)
+        return self.collect(self.map(rows.coalesce(1), function, schema), count)
 
     def keep(self, rows: Rows) -> Rows:
         """In a notebook on a cluster, two executors hold each part. If both are lost, reading it

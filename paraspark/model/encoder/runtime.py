@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -73,7 +74,10 @@ def load_encoder(folder: Path, precision: str, device: str, threads: int) -> Enc
 
 
 class Int8Encoder:
-    """CTranslate2, without torch. A text's vector is the same alone and in any batch."""
+    """CTranslate2, without torch. A text's vector is the same alone and in any batch.
+
+    Each thread has batches of its own: they are too small to gain much from being shared.
+    """
 
     def __init__(self, folder: Path, *, threads: int) -> None:
         if _has_avx512():  # CTranslate2 stops at AVX2 unless told.
@@ -84,21 +88,25 @@ class Int8Encoder:
         self._max_tokens: int = manifest["max_tokens"]
         self._mean_pooled = manifest["pooling"] == "mean"
         self._tokenizer = load_tokenizer(folder)
-        self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=threads)
+        self._threads = threads
+        self._model = ctranslate2.Encoder(
+            str(folder), compute_type="int8", inter_threads=threads, intra_threads=1
+        )
 
     def encode(self, texts: Sequence[str]) -> tuple[Vectors, list[bool]]:
         limit = self._max_tokens
         whole = [self._tokenizer.encode(clean(text)).ids for text in texts]
         cut = [ids if len(ids) <= limit else [*ids[: limit - 1], ids[-1]] for ids in whole]
-        pooled: dict[int, Vectors] = {}
-        for batch in _unpadded_batches([len(ids) for ids in cut]):
-            output = self._model.forward_batch([cut[i] for i in batch])
-            states = np.asarray(output.last_hidden_state)
-            vectors = states.mean(axis=1) if self._mean_pooled else states[:, 0].copy()
-            pooled.update(zip(batch, vectors, strict=True))
-        vectors = np.stack([pooled[i] for i in range(len(texts))])
+        batches = list(_unpadded_batches([len(ids) for ids in cut]))
+        with ThreadPoolExecutor(self._threads) as pool:
+            pooled = pool.map(self._pooled, ([cut[place] for place in own] for own in batches))
+            vectors = np.vstack(list(pooled))[np.argsort(np.concatenate(batches))]
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors, [len(ids) > limit for ids in whole]
+
+    def _pooled(self, batch: list[list[int]]) -> Vectors:
+        states = np.asarray(self._model.forward_batch(batch).last_hidden_state)
+        return states.mean(axis=1) if self._mean_pooled else states[:, 0].copy()
 
 
 def _unpadded_batches(lengths: list[int]) -> Iterator[list[int]]:

@@ -17,13 +17,9 @@ DECIMALS = 7  # Sums round their last bits by the size of the batch.
 Blend = Mapping[str, float]
 
 
-def log_odds(blend: Blend, evidence: pd.DataFrame) -> NDArray[np.float64]:
-    terms = (weight * evidence[name].to_numpy() for name, weight in blend.items() if name != "bias")
-    return sum(terms, np.zeros(len(evidence))) + blend["bias"]
-
-
 def blended(blend: Blend, evidence: pd.DataFrame, shift: Any = 0) -> NDArray[np.float64]:
-    return np.round(expit(log_odds(blend, evidence) + shift), DECIMALS)
+    terms = (weight * evidence[name].to_numpy() for name, weight in blend.items() if name != "bias")
+    return np.round(expit(sum(terms, np.zeros(len(evidence))) + blend["bias"] + shift), DECIMALS)
 
 
 def read_verdicts(

@@ -31,7 +31,7 @@ from paraspark.model.format4.rules import (
     Objection,
     objections,
 )
-from paraspark.model.network.files import NetworkFiles, prepare_network
+from paraspark.model.network.files import NetworkFiles, prepare_as_trained
 from paraspark.model.options import BALANCED, FAST, THOROUGH, ModelOptions
 from paraspark.model.scorer import ON_A_COPY, Reading, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR, differing_parts
@@ -233,17 +233,6 @@ def networks_at(effort: str, large: NetworkFiles, description: Mapping[str, Any]
     return {"network": small, "second_network": None if effort == FAST else large}
 
 
-def _prepared(folder: ModelFolder, asked: ModelOptions) -> NetworkFiles:
-    name, revision = (folder.description["network"][key] for key in ("name", "revision"))
-    if name.startswith("/") and not Path(name).is_dir():
-        raise UserError(f"The model's judge was in {name}. Put it back.")
-    changes, models = network_changes(folder), asked.embedding.models
-    network = prepare_network(name, revision=revision, changes=changes, models=models)
-    if network.revision != revision:
-        raise UserError(f"The judge in {name} has changed since the model was trained with it.")
-    return network
-
-
 def open_model(
     folder: ModelFolder, asked: ModelOptions, progress: Progress, *, mining: bool = False
 ) -> NetworkScorer:
@@ -252,7 +241,8 @@ def open_model(
         raise UserError("A translator or spaCy pipeline conflicts with the model, which has none.")
     encoder = choose_encoder(asked.embedding, progress, description["encoder"])
     with progress.stage("prepare network"):
-        network = _prepared(folder, asked)
+        changes = network_changes(folder)
+        network = prepare_as_trained(description["network"], asked.embedding.models, changes)
     blend, effort = (
         "delete" if mining else "same",
         asked.effort or description.get("effort", BALANCED),

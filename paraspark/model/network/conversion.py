@@ -20,7 +20,8 @@ from tokenizers import Tokenizer, normalizers
 from paraspark.model.hub import MANIFEST, UNSUITABLE
 from paraspark.model.network.checkpoint import WORDS, Checkpoint
 from paraspark.model.network.files import DEFAULT_REVISION
-from paraspark.model.network.graph import Channels, build
+from paraspark.model.network.graph import Channels, Graph
+from paraspark.model.network.lean_graph import LeanGraph
 from paraspark.model.network.runtime import (
     EMBEDDINGS,
     GRAPH,
@@ -68,7 +69,8 @@ CHECKS = [
 ]
 
 # The most that 8 bits may move a probability.
-TOLERANCE = 0.1
+TOLERANCES = {GRAPH: 0.1, SMALL_GRAPH: 0.25}
+KINDS = {GRAPH: Graph, SMALL_GRAPH: LeanGraph}
 LEAST_DEVIATION = 0.02
 # What the graph takes for granted: the design of DeBERTa-v3.
 DESIGN = {
@@ -101,12 +103,13 @@ def convert(checkpoint: Checkpoint, tokenizer: Any, target: Path, *changes: Path
     }
     target.mkdir(parents=True)
     for graph, own in checkpoints.items():
-        (target / graph).write_bytes(build(own, _channels(own, tokenizer)).SerializeToString())
+        built = KINDS[graph](own, _channels(own, tokenizer))
+        (target / graph).write_bytes(built.model().SerializeToString())
     np.save(target / EMBEDDINGS, checkpoint.weights[WORDS].astype(np.float16))
     tokenizer.save(str(target / TOKENIZER), pretty=False)
     (target / MANIFEST).write_text(json.dumps(manifest))
     for graph, own in checkpoints.items():
-        _check(own, tokenizer, Network(target, graph), manifest.get("labels"))
+        _check(own, tokenizer, Network(target, graph), manifest.get("labels"), TOLERANCES[graph])
 
 
 def _channels(checkpoint: Checkpoint, tokenizer: Any) -> dict[str, Channels]:
@@ -115,18 +118,21 @@ def _channels(checkpoint: Checkpoint, tokenizer: Any) -> dict[str, Channels]:
     for pair in CALIBRATION:
         checkpoint.logits(tokenizer.encode(*pair).ids, lambda name, rows: seen[name].append(rows))
     values = {name: np.vstack(parts) for name, parts in seen.items()}
-    return {n: Channels(v.mean(axis=0), v.std(axis=0) + LEAST_DEVIATION) for n, v in values.items()}
+    return {
+        name: Channels(mean := own.mean(0), own.std(0) + LEAST_DEVIATION, abs(own - mean).max(0))
+        for name, own in values.items()
+    }
 
 
 def _check(
-    checkpoint: Checkpoint, tokenizer: Any, network: Network, labels: list[int] | None
+    checkpoint: Checkpoint, tokenizer: Any, network: Network, labels: list[int] | None, most: float
 ) -> None:
     as_probabilities = softmax if labels else expit
     for pair in CHECKS:
         exact = checkpoint.logits(tokenizer.encode(*pair).ids)[labels or slice(None)]
         rounded = network.outputs(*pair)[0, : len(exact)]
         moved = np.abs(as_probabilities(rounded) - as_probabilities(exact)).max()
-        if not moved <= TOLERANCE:
+        if not moved <= most:
             raise ValueError(f"8 bits move its probabilities by {moved:.2f}")
 
 

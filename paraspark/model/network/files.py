@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from paraspark.core.digests import digest_of_file, digest_of_folder
+from paraspark.core.errors import UserError
 from paraspark.core.machine import home
 from paraspark.model.fetched import Fetched
 from paraspark.model.hub import MANIFEST, convert_once, download
@@ -80,6 +81,19 @@ def prepare_network(
         needs_torch=revision != DEFAULT_REVISION,
     )
     return NetworkFiles(name, revision, folder)
+
+
+def prepare_as_trained(
+    trained: Mapping[str, Any], models: str | None, changes: Sequence[Path] = ()
+) -> NetworkFiles:
+    """The network with the `name` and the `revision` that a model was trained with."""
+    name, revision = trained["name"], trained["revision"]
+    if name.startswith("/") and not Path(name).is_dir():
+        raise UserError(f"The model's judge was in {name}. Put it back.")
+    network = prepare_network(name, revision=revision, changes=changes, models=models)
+    if network.revision != revision:
+        raise UserError(f"The judge in {name} has changed since the model was trained with it.")
+    return network
 
 
 def _key(revision: str, changes: Sequence[Path]) -> str:

@@ -38,14 +38,15 @@ RUNTIME = "com.microsoft"
 
 @dataclass(frozen=True)
 class Channels:
-    """The mean and the deviation of each channel that goes into a linear layer."""
+    """Of each channel that goes into a linear layer. `reach` is its farthest from the mean."""
 
     mean: Array
     deviation: Array
+    reach: Array
 
 
 @dataclass(frozen=True)
-class _Linear:
+class Linear:
     """Its input loses `mean`, is divided by `even`, and is rotated. `weight` counts in `steps`."""
 
     mean: Array
@@ -54,19 +55,21 @@ class _Linear:
     steps: Array
     bias: Array
 
-    def then(self, *, less: Array, times: Array) -> "_Linear":
+    @classmethod
+    def of(cls, mean: Array, even: Array, weight: Array, bias: Array) -> "Linear":
+        steps = np.abs(weight).max(axis=0) / LARGEST_WEIGHT
+        return cls(mean, even, np.round(weight / steps).astype(np.int8), steps, bias)
+
+    def then(self, *, less: Array, times: Array) -> "Linear":
         """With its output shifted and scaled, which costs nothing here."""
         return replace(self, steps=self.steps * times, bias=(self.bias - less) * times)
 
 
-def build(checkpoint: Checkpoint, channels: Mapping[str, Channels]) -> ModelProto:
-    """Takes `embeddings` of token sequences of one length, the `rows` of the table of relative
-    positions that they need, and each two tokens' `places` in those rows. Gives `logits`, and a
-    `summary` of how it read each sequence: the mean of the last layer that has every token."""
-    return _Deberta(checkpoint, channels).model()
+class Graph:
+    """Its `model` takes `embeddings` of token sequences of one length, the `rows` of the table of
+    relative positions that they need, and each two tokens' `places` in those rows. It gives
+    `logits`, and a `summary` of how it read each: the mean of the last layer with every token."""
 
-
-class _Deberta:
     def __init__(self, checkpoint: Checkpoint, channels: Mapping[str, Channels]) -> None:
         self._checkpoint, self._weights = checkpoint, checkpoint.weights
         self._channels, self._width = channels, checkpoint.weights[WORDS].shape[1]
@@ -84,7 +87,7 @@ class _Deberta:
         pooled = self._op("Gelu", self._exact(first, "pooler.dense"))
         outputs = {
             "logits": self._exact(pooled, "classifier"),
-            "summary": self._op("ReduceMean", states[-2], [1], keepdims=0),
+            "summary": self._summary(states[-2]),
         }
         self._nodes += [helper.make_node("Identity", [v], [k]) for k, v in outputs.items()]
         describe = helper.make_tensor_value_info
@@ -98,18 +101,21 @@ class _Deberta:
         operators = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=10)
 
+    def _summary(self, states: str) -> str:
+        return self._op("ReduceMean", states, [1], keepdims=0)
+
     def _layer(self, states: str, name: str, *, last: bool) -> str:
         def read_on(values: str) -> str:  # The last layer needs only the first token.
             return self._op("Slice", values, [0], [1], [1]) if last else values
 
         attend, narrow = f"{name}.{ATTEND}", f"{name}.{NARROW}"
-        added: str | Array = self._weights[f"{attend}.bias"]
+        added: str | Array = self._bias(attend)
         if self._checkpoint.inputs(attend):
             context = self._attention(states, f"{name}.attention.self", out := self._linear(attend))
             added = self._product(read_on(context), out)
         states = self._op("Add", read_on(states), added)
         states = self._normalised(states, f"{name}.attention.output.LayerNorm")
-        added = self._weights[f"{narrow}.bias"]
+        added = self._bias(narrow)
         if self._checkpoint.inputs(narrow):
             inner = self._op("Gelu", self._apply(states, self._linear(f"{name}.{WIDEN}")))
             added = self._apply(inner, self._linear(narrow))
@@ -124,7 +130,7 @@ class _Deberta:
             self._places[heads] = self._op("Expand", "places", square), behind
         return self._places[heads]
 
-    def _attention(self, states: str, name: str, following: _Linear) -> str:
+    def _attention(self, states: str, name: str, following: Linear) -> str:
         """What it gives is already centred and evened out for the `following` layer."""
         ones, head_width = np.ones_like(following.mean), self._checkpoint.head_width
         ahead, behind = self._places_for(heads := len(ones) // head_width)
@@ -154,24 +160,28 @@ class _Deberta:
         by_head = scale * self._checkpoint.positions(name)
         return self._op("Transpose", self._op("Gather", by_head, "rows", axis=1), perm=[0, 2, 1])
 
-    def _linear(self, *names: str) -> _Linear:
+    def _linear(self, *names: str) -> Linear:
         """Linear layers of one input, side by side."""
         weight = np.vstack([self._weights[f"{name}.weight"] for name in names]).T
-        bias = np.hstack([self._weights[f"{name}.bias"] for name in names])
+        bias = np.hstack([self._bias(name) for name in names])
         channels = self._channels[names[0]]
         # Half of each channel's unevenness moves from the values to the weights.
         even = np.sqrt(channels.deviation / np.sqrt(np.mean(weight**2, axis=1)))
+        return self._rounded(names[0], weight, bias + channels.mean @ weight, even)
+
+    def _rounded(self, name: str, weight: Array, bias: Array, even: Array) -> Linear:
         blocks = (weight * even[:, None]).reshape(-1, BLOCK, weight.shape[1])
         rotated = (ROTATION.T @ blocks).reshape(weight.shape)
-        steps = np.abs(rotated).max(axis=0) / LARGEST_WEIGHT
-        rounded = np.round(rotated / steps).astype(np.int8)
-        return _Linear(channels.mean, even, rounded, steps, bias + channels.mean @ weight)
+        return Linear.of(self._channels[name].mean, even, rotated, bias)
 
-    def _apply(self, values: str, layer: _Linear) -> str:
+    def _bias(self, name: str) -> Array:
+        return self._weights[f"{name}.bias"]
+
+    def _apply(self, values: str, layer: Linear) -> str:
         evened = self._op("Mul", self._op("Sub", values, layer.mean), 1 / layer.even)
         return self._product(evened, layer)
 
-    def _product(self, evened: str, layer: _Linear) -> str:
+    def _product(self, evened: str, layer: Linear) -> str:
         spread = self._op("MatMul", self._op("Reshape", evened, [-1, BLOCK]), ROTATION)
         tokens = self._op("Reshape", spread, [-1, len(layer.mean)])
         highest, lowest = (self._op(end, tokens, [1], keepdims=0) for end in EXTREMES)
@@ -196,7 +206,7 @@ class _Deberta:
         return self._op("Gemm", values, weight, bias, transB=1)
 
     def _normalised(self, values: str, name: str) -> str:
-        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        weight, bias = self._weights[f"{name}.weight"], self._bias(name)
         epsilon = self._checkpoint.config["layer_norm_eps"]
         return self._op("LayerNormalization", values, weight, bias, epsilon=epsilon)
 

@@ -4,7 +4,7 @@ import json
 import os
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain
@@ -64,27 +64,17 @@ class Network:
             folder / graph, options, providers=["CPUExecutionProvider"]
         )
 
-    def verdicts(
-        self,
-        pairs: Iterable[str],
-        *,
-        threads: int,
-        tell: Callable[[int], None] = lambda _: None,
-    ) -> list[bytes]:
-        """`outputs` in float16, for two texts on a line each. Empty if they are too long. After
-        each batch, `tell` is given its size."""
+    def verdicts(self, pairs: Iterable[str], *, threads: int) -> list[bytes]:
+        """`outputs` in float16, for two texts on a line each. Empty if they are too long."""
         # A text of nothing but marks keeps its line breaks. The tokenizer reads them as spaces.
         ids = [self._ids(*pair.split("\n", 1)) for pair in pairs]
         batches = _batches(ids, self.max_tokens)
-        answers, pool = [b""] * len(ids), ThreadPoolExecutor(threads)
-        try:
+        answers = [b""] * len(ids)
+        with ThreadPoolExecutor(threads) as pool:
             read = pool.map(self._read, ([ids[place] for place in own] for own in batches))
-            for places, batch in zip(batches, read, strict=True):
-                for place, verdict in zip(places, batch.astype("<f2"), strict=True):
-                    answers[place] = verdict.tobytes()
-                tell(len(places))
-        finally:
-            pool.shutdown(cancel_futures=True)
+            verdicts = list(chain.from_iterable(read))
+        for place, verdict in zip(chain(*batches), verdicts, strict=True):
+            answers[place] = verdict.astype("<f2").tobytes()
         return answers
 
     def outputs(self, first: str, second: str) -> NDArray[np.float32]:
