@@ -19,7 +19,7 @@ from paraspark.model.text.status import OK, TRANSLATION_FAILED, status_of
 
 CHUNK_PER_CORE = 400
 MOST_CHUNKS = 100
-SMALL_SHARE = 0.35  # Of the large network's time.
+SMALL_SHARE = 0.2  # Of the large network's time.
 ROW = {"row": "bigint"}
 VERDICT = {"verdict": "binary"}
 
@@ -74,12 +74,11 @@ class Pairs:
         stage = "read pairs" if is_first else "reread doubtful pairs"
         with engine.progress.stage(stage, f"{scorer.name or network.name}, {scorer.effort}"):
             rows = engine.keep(self.map(asked, ROW | {"text": "string"}))
-            chunk = max(
-                CHUNK_PER_CORE * engine.possible_cores * engine.threads,
-                math.ceil(self.count / MOST_CHUNKS),
-            )
+            per_core = round(CHUNK_PER_CORE / _share(network))
+            chunk = per_core * engine.possible_cores * engine.threads
+            chunk = max(chunk, math.ceil(self.count / MOST_CHUNKS))
             run, watch = partial(_run_network, engine, network), partial(_pace, engine, network)
-            step = Step("verdicts", network.key, VERDICT, run, chunk, CHUNK_PER_CORE, watch)
+            step = Step("verdicts", network.key, VERDICT, run, chunk, per_core, watch)
             results = cached(engine, distinct_texts(engine, rows, "text"), step)
         counts = {"doubted_pairs": results.texts, "judged_pairs": results.computed}
         engine.counts.update(counts if is_first else {"reread_pairs": results.computed})
@@ -110,8 +109,11 @@ def _pace(engine: Engine, network: NetworkFiles, texts: Rows) -> Pace:
 
     # A row for each batch.
     total = engine.collect(engine.map(texts, sizes, {"pairs": "bigint", "size": "bigint"})).sum()
-    work = total["size"] * (SMALL_SHARE if network == network.small else 1)
-    return Pace(total["pairs"], work, engine.cores * engine.threads)
+    return Pace(total["pairs"], total["size"] * _share(network), engine.cores * engine.threads)
+
+
+def _share(network: NetworkFiles) -> float:
+    return SMALL_SHARE if network == network.small else 1
 
 
 def clean_pairs(engine: Engine, rows: Rows, rewrite: Rewrite | None) -> Rows:

@@ -77,15 +77,19 @@ def bucket(folder, host="127.0.0.1"):
         region="us-east-1",
         endpoint_override=f"http://{address}",
         allow_bucket_creation=True,
+        request_timeout=120,  # A first write waits for the server to make its volumes.
     )
 
-    def has_bucket():
+    def takes_a_file():
         with suppress(OSError):
             files.create_dir("data")
+            with files.open_output_stream("data/first") as stream:
+                stream.write(b"0" * 1000)
+            files.delete_file("data/first")
             return True
 
     with process_group(command, folder / "s3.log", cwd=folder):
-        wait_for(has_bucket, seconds=120)
+        wait_for(takes_a_file, seconds=120)
         yield Bucket(address, files)
 
 
