@@ -7,6 +7,7 @@ left out until a text needs them. The tokens are the same either way.
 import json
 import os
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,7 @@ class Tokenizer:
 
     def __init__(self, path: Path, *, plain: bool = False) -> None:
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # Spark gave this task its cores.
-        self._path, self._plain = path, plain
-        self._load(TWO_LETTERS)
+        self._path, self._plain, self._absent = path, plain, TWO_LETTERS
 
     def encode(self, *texts: str, add_special_tokens: bool = True) -> Any:
         """Of a text or a pair."""
@@ -31,27 +31,29 @@ class Tokenizer:
         if self._absent and not whole.isascii():
             read = normalizer.normalize_str(whole) if normalizer else whole
             if (absent := [own for own in self._absent if not own.search(read)]) != self._absent:
-                self._load(absent)
+                del self._inner  # Before the next is loaded, or there would be two.
+                self._absent = absent
         return self._inner.encode(*texts, add_special_tokens=add_special_tokens)
 
     def token_to_id(self, token: str) -> int | None:
         """Of a special token."""
         return self._inner.token_to_id(token)
 
-    def _load(self, absent: list[re.Pattern[str]]) -> None:
+    @cached_property
+    def _inner(self) -> Any:
         import tokenizers
 
-        self._inner: Any = None  # First, or there would be two.
         content = json.loads(self._path.read_text(encoding="utf-8"))
         # Only there does a piece that is not in a text play no part.
-        self._absent = absent if content["model"].get("type") == "Unigram" else []
+        self._absent = self._absent if content["model"].get("type") == "Unigram" else []
         unwanted = re.compile("|".join(own.pattern for own in self._absent))
         for piece in content["model"]["vocab"] if self._absent else ():
             if not piece[0].isascii() and unwanted.search(piece[0]):
                 piece[0] = UNUSED
         text = json.dumps(content, ensure_ascii=False)
         del content
-        self._inner = tokenizers.Tokenizer.from_str(text)
-        self._inner.no_padding()
-        self._inner.no_truncation()
-        self._inner.encode_special_tokens = self._plain
+        inner = tokenizers.Tokenizer.from_str(text)
+        inner.no_padding()
+        inner.no_truncation()
+        inner.encode_special_tokens = self._plain
+        return inner

@@ -113,3 +113,5 @@ def test_the_lean_graph_gives_what_the_full_one_gives_also_without_some_blocks(j
     full, lean = (Network(tmp_path / "both", graph, True) for graph in (GRAPH, SMALL_GRAPH))
     for pair in CHECKS:
         np.testing.assert_allclose(lean.outputs(*pair), full.outputs(*pair), atol=0.1)
+    pairs = [f"I have {n} cats{' and a dog' * (n % 3)}.\nI have pets." for n in range(60)]
+    assert lean.verdicts(pairs, threads=3) == [lean.verdicts([one], threads=1)[0] for one in pairs]

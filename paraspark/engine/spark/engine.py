@@ -228,8 +228,9 @@ class SparkEngine(Engine):
     def map_few(
         self, rows: Rows, function: BatchFunction, schema: Schema, count: int
     ) -> pd.DataFrame:
-        """A worker takes seconds to start, but a cluster's driver may lack room for a model."""
-        if is_local(self.spark):
+        """A worker takes seconds to start, so a job on this machine does without. A cluster's
+        driver may lack room for a model, and a notebook would keep it."""
+        if self._paths and is_local(self.spark):
             return super().map_few(rows, function, schema, count)
         return self.collect(self.map(rows.coalesce(1), function, schema), count)
 

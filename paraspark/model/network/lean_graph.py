@@ -8,6 +8,7 @@ about 0.2, which is little beside how far the small network is from the large on
 from collections.abc import Mapping
 
 import numpy as np
+from onnx import TensorProto
 
 from paraspark.model.network.checkpoint import ATTEND, CHANGED, NARROW, WIDEN, Array, Checkpoint
 from paraspark.model.network.graph import (
@@ -46,7 +47,11 @@ class LeanGraph(Graph):
         return super()._bias(name) + (self._taken if name.endswith((ATTEND, NARROW)) else 0)
 
     def _summary(self, states: str) -> str:
-        return self._op("Add", super()._summary(states), self._of_last_layer)
+        """As a product, since `ReduceMean` adds in an order that depends on the batch."""
+        tokens = self._op("Shape", "places", end=1)
+        share = self._op("Reciprocal", self._op("Cast", tokens, to=TensorProto.FLOAT))
+        mean = self._op("MatMul", self._op("Expand", share, tokens), states)
+        return self._op("Add", mean, self._of_last_layer)
 
     def _rounded(self, name: str, weight: Array, bias: Array, even: Array) -> Linear:
         if name.endswith(NARROW) and not name.endswith(ATTEND):
