@@ -35,7 +35,7 @@ TUNING = Path(__file__).parent / "tuning"
 TRAINING = {"pairs": 221_000, "positive_share": 0.5, "seed": 0}
 # The small network's probabilities at which the large one is asked; builders.doubt shows the cost.
 # It deletes no row by itself: it can be sure of a yes where only one word or letter differs.
-DOUBT = {"same": [0.08, 0.97], "delete": [0.25, 1]}
+DOUBT = {"same": [0.15, 0.95], "delete": [0.25, 1]}
 DELETED = 0.25  # Of the rows, for mine to be of use.
 MINING_CUTS = np.arange(500, 1000) / 1000
 
