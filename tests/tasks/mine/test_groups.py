@@ -42,18 +42,19 @@ def test_builtin_2_folds_spellings_before_the_search(job, tmp_path):
 
 
 def test_a_group_larger_than_the_cap_is_one_group(job, tmp_path):
-    """The first is of copies. The second is of rewordings, which fill each other's lists."""
+    """The first is of copies. The second is of rewordings, which fill each other's lists. The
+    threshold is so low that all of those match."""
     verbs = "reset", "change", "update"
     asks = [f"{how} I {verb} my password?" for how in ("How do", "How can") for verb in verbs]
     asks += [f"{word}, {ask[0].lower()}{ask[1:]}" for word in ("Hi", "Please") for ask in asks]
     (source := tmp_path / "in.txt").write_text(
         "\n".join((CASES / "all-match.txt").read_text().splitlines() + asks)
     )
-    options = "--effort", "fast", "--threshold", 0.01, "--min-similarity", 0.7, "--neighbours", 2
+    options = "--effort", "fast", "--threshold", 1e-5, "--min-similarity", 0.7, "--neighbours", 2
     assert "hit the cap" in job("mine", "--input", source, *options, "--output", tmp_path / "o")
     groups = table(tmp_path / "o", "groups")
     assert list(groups.representative) == [0] * 30 + [30] * 18
-    assert groups.probability[~groups.is_representative].min() >= 0.01
+    assert groups.probability[~groups.is_representative].min() >= 1e-5
 
 
 @pytest.mark.parametrize("options", [[], ["--no-classifier"]])
