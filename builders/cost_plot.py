@@ -30,17 +30,19 @@ def main() -> None:
         for axes, column in zip(figure.subplots(1, 2), ACCURACIES, strict=True):
             axes.plot(ours[COST], ours[column], "o-", label="paraspark")
             axes.plot(peers[COST], peers[column], "s", label="sentence-transformers, SemHash")
-            for number, (name, way) in enumerate(pd.concat([ours, peers]).iterrows()):
+            for name, way in ways.iterrows():
+                side = -1 if name in ours.index[:-1] else 1  # Away from the line.
                 axes.annotate(
-                    str(name).removeprefix("--effort "),
+                    str(name).removeprefix("--effort ").removeprefix("--"),
                     (way[COST], way[column]),
-                    xytext=(0, 7 if number % 2 else -14),
+                    xytext=(7 * side, 0),
                     textcoords="offset points",
-                    ha="center",
+                    ha="left" if side > 0 else "right",
+                    va="center",
                 )
             axes.set(xscale="log", xlabel=COST, ylabel=f"{column}, %")
             axes.xaxis.set_major_formatter("{x:g}")
-            axes.margins(0.25, 0.15)
+            axes.margins(0.7, 0.1)
             axes.grid(alpha=0.3)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
         figure.savefig(DOCS / "cost.png", dpi=110)

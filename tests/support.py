@@ -40,6 +40,11 @@ def activated(**extra):
     return inherited | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | extra
 
 
+def java_within(temporary):
+    """A Java that is killed leaves its temporary files, with a gigabyte of models."""
+    return {"SPARK_SUBMIT_OPTS": f"{QUICK_JVM} -Djava.io.tmpdir={temporary}"}
+
+
 def run(*command, cwd=ROOT, status=0, **environment):
     """A whole process, and all that it printed."""
     done = subprocess.run(

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 import pandas as pd
 import pytest
 
-from tests.support import ROOT, activated, process_group, table, wait_for
+from tests.support import ROOT, activated, java_within, process_group, table, wait_for
 
 TABLES = "pairs", "clusters", "groups", "matches", "topics", "rows", "weeks", "leaks"
 
@@ -37,9 +37,10 @@ def driver(command, folder, **variables):
     ask.log = folder / "log"
     with tempfile.TemporaryDirectory() as short:  # A socket's path has a low limit.
         command = [*command, ROOT / "tests/cluster/driver.py", address := f"{short}/socket"]
+        environment = activated(**variables) | java_within(short)
         with (
             socket.create_server(address, family=socket.AF_UNIX) as server,
-            process_group(command, ask.log, env=activated(**variables), cwd=folder) as process,
+            process_group(command, ask.log, env=environment, cwd=folder) as process,
             Connection(_accept(server, process, ask.log).detach()) as connection,
         ):
             yield ask

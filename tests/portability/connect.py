@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from tests.cluster.asking import driver
 from tests.portability.s3 import as_options
-from tests.support import BIN, activated, free_port, process_group, wait_for
+from tests.support import BIN, activated, free_port, java_within, process_group, wait_for
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def connected(folder, **variables):
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return True
 
-    environment = activated(PYSPARK_PYTHON=sys.executable, **variables)
+    environment = activated(PYSPARK_PYTHON=sys.executable, **variables) | java_within(folder)
     with process_group(server, folder / "server.log", env=environment, cwd=folder):
         wait_for(is_up)
         remote = f"sc://127.0.0.1:{port}"

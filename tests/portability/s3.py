@@ -70,6 +70,7 @@ def bucket(folder, host="127.0.0.1"):
     ports = {part: free_port() for part in parts}
     command = [OLDEST / "s3/bin/weed", "server", "-s3", f"-ip={host}", f"-dir={folder}"]
     command += [f"-s3.config={users}", "-s3.port.iceberg=0", "-master.volumeSizeLimitMB=256"]
+    command += ["-volume.minFreeSpace=200MiB"]  # Under its own 1% of the disk, every write hangs.
     command += ["-volume.max=100", *(f"-{part}={port}" for part, port in ports.items())]
     address = f"{host}:{ports['s3.port']}"
     files = fs.S3FileSystem(
@@ -77,19 +78,15 @@ def bucket(folder, host="127.0.0.1"):
         region="us-east-1",
         endpoint_override=f"http://{address}",
         allow_bucket_creation=True,
-        request_timeout=120,  # A first write waits for the server to make its volumes.
     )
 
-    def takes_a_file():
+    def has_bucket():
         with suppress(OSError):
             files.create_dir("data")
-            with files.open_output_stream("data/first") as stream:
-                stream.write(b"0" * 1000)
-            files.delete_file("data/first")
             return True
 
     with process_group(command, folder / "s3.log", cwd=folder):
-        wait_for(takes_a_file, seconds=120)
+        wait_for(has_bucket, seconds=120)
         yield Bucket(address, files)
 
 
