@@ -9,9 +9,9 @@ from builders.stores import encoded
 from paraspark.model.opening import CANDIDATE_SIMILARITY
 from paraspark.model.packing import unpack
 from paraspark.model.scorer import Scorer
-from paraspark.tasks.mine.grouping import representatives
 from paraspark.tasks.mine.matching import CLOSEST
 from paraspark.tasks.mine.options import SearchOptions
+from paraspark.tasks.mine.turns import representatives
 
 ROWS = 3_000
 

@@ -40,7 +40,7 @@ FROZEN = {
     "legacy/corrected_vote.py": "34b5f438b33ca13b",
     "model/text": "11774f0ce21fa5df",
     "model/facts": "2ba767969ce73068",
-    "model/format4": "ec08dadcd602e37e",
+    "model/format4": "b02fc4fa6aba756d",
 }
 
 

@@ -15,7 +15,7 @@ from paraspark.engine.search.neighbours import SAFE_PROBES, probes_for
 from paraspark.engine.search.plan import ClusterPlan, Shards
 from paraspark.engine.search.shard import NeighbourLimits
 from paraspark.model.packing import pack
-from paraspark.tasks.mine.grouping import representatives
+from paraspark.tasks.mine.turns import representatives
 from tests.support import blobs, brute_force
 
 

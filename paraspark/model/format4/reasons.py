@@ -6,7 +6,7 @@ from itertools import groupby
 import regex
 
 from paraspark.model.format4.rules import Objection
-from paraspark.model.text.normalise import WORD, fold, stem
+from paraspark.model.text.normalise import WORD, fold, remembered, stem
 
 WORD_OR_SYMBOL = regex.compile(rf"{WORD.pattern}(?:['’]\p{{L}}+)?|[\p{{So}}\p{{Sc}}\p{{Sm}}%]")
 COPIES, UNRELATED = "They are the same text.", "They are about different things."
@@ -18,13 +18,18 @@ ORDINALS = ("first", "second")
 def unmatched_phrases(text1: str, text2: str) -> list[list[str]]:
     """Each text's runs of words that the other lacks, as they stand in it."""
     words = [list(WORD_OR_SYMBOL.finditer(text)) for text in (text1, text2)]
-    stems = [[stem(fold(word[0]) or word[0]) for word in side] for side in words]
+    stems = [[_stem(word[0]) for word in side] for side in words]
     phrases = []
     for side, ours, theirs in zip(words, stems, map(set, stems[::-1]), strict=True):
         places = groupby(range(len(side)), [own not in theirs for own in ours].__getitem__)
         runs = [[side[place] for place in run] for lacking, run in places if lacking]
         phrases.append([run[0].string[run[0].start() : run[-1].end()] for run in runs])
     return [[" ".join(phrase.split()) for phrase in side] for side in phrases]
+
+
+@remembered
+def _stem(word: str) -> str:
+    return stem(fold(word) or word)
 
 
 def objected(objections: Sequence[Objection]) -> str:

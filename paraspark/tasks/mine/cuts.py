@@ -10,8 +10,9 @@ import numpy as np
 
 from paraspark.report.mining import Cut, Deletions
 from paraspark.tasks.corpus import NO_LABEL
-from paraspark.tasks.mine.grouping import Findings, representatives
+from paraspark.tasks.mine.grouping import Findings
 from paraspark.tasks.mine.options import MineOptions
+from paraspark.tasks.mine.turns import representatives
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.99)
 SIMILARITIES = (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.92, 0.94, 0.96, 0.98, 0.99)

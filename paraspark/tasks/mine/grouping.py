@@ -9,13 +9,13 @@ import pandas as pd
 from paraspark.engine.base import Rows
 from paraspark.engine.search.centres import Index, Integers
 from paraspark.tasks.corpus import Corpus
-from paraspark.tasks.mine.matching import ENDS, IN_TURN, Matcher, Nodes, at_threshold
+from paraspark.tasks.mine.matching import ENDS, Matcher, Nodes, at_threshold
+from paraspark.tasks.mine.turns import IN_TURN, representatives
 
 NOBODY = -1  # The weaker and the stronger end of a pair of copies.
 PAIRED = ["number1", "number2", "similarity", "probability", "is_match", "score", "pair"]
 PAIRED += ["weaker", "stronger", "first_is_weaker"]
 PLACED = ["row", "number", "first", "node", "leader", "truncated", "similarity", "probability"]
-BLOCK_LINKS = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,21 +46,6 @@ class Findings:
 
 # The findings at a threshold, or at the model's own. It encodes and decides nothing.
 Policy = Callable[[float | None], Findings]
-
-
-def representatives(count: int, matches: pd.DataFrame) -> Integers:
-    """For each of `count` numbers, the one that represents it.
-
-    The `matches` are in turn. A number goes to the strongest of its matches that still represents
-    itself.
-    """
-    chosen, ends = np.arange(count), matches[["stronger", "weaker"]].to_numpy()
-    view = memoryview(chosen.data)  # Several times as fast as the array, one item at a time.
-    for start in range(0, len(ends), BLOCK_LINKS):
-        for stronger, weaker in ends[start : start + BLOCK_LINKS].tolist():
-            if view[weaker] == weaker and view[stronger] == stronger:
-                view[weaker] = stronger
-    return chosen
 
 
 def with_group_size(rows: pd.DataFrame, among: pd.DataFrame | None = None) -> pd.DataFrame:

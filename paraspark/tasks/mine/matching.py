@@ -22,17 +22,18 @@ from paraspark.model.scorer import DECIDED, TYPES, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR
 from paraspark.tasks.corpus import Corpus, first_of_each
 from paraspark.tasks.mine.options import MineOptions
+from paraspark.tasks.mine.turns import IN_TURN, in_rounds
 from paraspark.tasks.parts import may_have_parts, parts
 from paraspark.tasks.templates import templates_in, what_is_left
 
 # A pair's number is a multiple of this, and its parts have the numbers after that.
 MOST_PARTS = 2**20
 CLOSEST = 2  # Of a row's candidates, a network decides so many, and one more.
+# What this threshold would need is decided too, so that the estimates of other cuts hold up to it.
+HIGH_THRESHOLD = 0.9
 DETAILS = {"pair": "bigint"} | {name: TYPES[name] for name in DECIDED}
 COPY = -1  # The `pair` of copies, and of any that no model has decided.
 ENDS = ["node1", "node2"]
-# The weaker ends from the strongest down, and for each the stronger ends likewise.
-IN_TURN = ["weaker_rank", "weaker", "stronger_rank", "stronger"]
 # Whose candidates a pair is among: the row's that it could delete, its first end's, or both ends'.
 Asking = Literal["weaker", "first", "both"]
 
@@ -225,18 +226,26 @@ class Matcher:
         in_parts, numbers = self._parts(pairs, nodes)
         pairs = self._measured(pairs, nodes, in_parts, numbers)
         self.candidates.append(pairs[[*IN_TURN, "similarity"]])
-        if self.scorer.threshold is None or not len(pairs):
+        if (threshold := self.scorer.threshold) is None or not len(pairs):
             return pairs.assign(**self.on_a_copy)
-        if self.scorer.network and self.scorer.effort != THOROUGH:
+        if is_sparing := self.scorer.network and self.scorer.effort != THOROUGH:
             pairs = _few_best(pairs, asking)
-        numbers = numbers[numbers.isin(pairs.index)]
-        asked = [nodes.pairs(pairs.drop(numbers.unique()))]
-        asked += [in_parts.among(numbers.index.to_numpy())] if in_parts else []
-        scores = pd.concat([self._scores(each) for each in asked if each.count])
-        # The part that is least alike speaks for the pair.
-        scores = scores.sort_values(["is_match", "score", "pair"])
-        scores = scores.set_axis(_pair_of(scores["pair"]).to_numpy())
-        return pairs.join(scores[~scores.index.duplicated()], how="inner").reset_index(drop=True)
+
+        def scored(chosen: pd.Index) -> pd.DataFrame:
+            own = numbers[numbers.isin(chosen)]
+            asked = [nodes.pairs(pairs.loc[chosen].drop(own.unique()))]
+            asked += [in_parts.among(own.index.to_numpy())] if in_parts else []
+            scores = pd.concat([self._scores(each, len(pairs)) for each in asked if each.count])
+            # The part that is least alike speaks for the pair.
+            scores = scores.sort_values(["is_match", "score", "pair"])
+            scores = scores.set_axis(_pair_of(scores["pair"]).to_numpy())
+            return scores[~scores.index.duplicated()]
+
+        if is_sparing and asking == "weaker":
+            scores = in_rounds(pairs, scored, {threshold, HIGH_THRESHOLD})
+        else:
+            scores = scored(pairs.index)
+        return pairs.join(scores, how="inner").reset_index(drop=True)
 
     def matches_in(self, corpus: Corpus, other: Corpus) -> tuple[pd.DataFrame, Nodes]:
         """The edges from the corpus's nodes to the other's, with `is_copy`. Also all the nodes."""
@@ -251,9 +260,10 @@ class Matcher:
         copies = copies.assign(similarity=1.0, is_copy=True, **self.on_a_copy)
         return pd.concat([edges[copies.columns], copies], ignore_index=True), nodes
 
-    def _scores(self, pairs: Pairs) -> pd.DataFrame:
+    def _scores(self, pairs: Pairs, among: int) -> pd.DataFrame:
         engine, asked = self.engine, pairs.with_verdict(self.scorer)
-        with engine.progress.stage("judge", f"{pairs.count:,} candidate pairs"):
+        more = f" of {among:,}" if among > pairs.count else ""
+        with engine.progress.stage("judge", f"{pairs.count:,}{more} candidate pairs"):
             decided = asked.decide(self.scorer, DECIDED)
             self._details.append(kept := engine.keep(engine.select(decided, *DECIDED, pair="row")))
             scores = engine.select(kept, "pair", "probability", "is_paraphrase", "decided_by")

@@ -15,8 +15,9 @@ from paraspark.model.text.normalise import WORD
 from paraspark.model.text.sentences import sentence_spans
 from paraspark.model.text.status import OK
 from paraspark.tasks.corpus import Corpus, first_of_each, hash_of
-from paraspark.tasks.mine.grouping import Findings, Policy, placed_by, representatives
+from paraspark.tasks.mine.grouping import Findings, Policy, placed_by
 from paraspark.tasks.mine.matching import ENDS, Matcher, Nodes, at_threshold
+from paraspark.tasks.mine.turns import representatives
 
 LONGEST_DOCUMENT = 1_000_000
 # A sentence's number is its document's, and then in these bits where it starts.

@@ -10,6 +10,7 @@ from paraspark.engine.scoring import score_texts
 from paraspark.engine.search import neighbours
 from paraspark.model.opening import open_scorer
 from paraspark.model.options import ModelOptions
+from paraspark.tasks.mine import turns
 from tests.models.test_builtin3 import DECISIONS
 from tests.support import ROOT, record, table, write_csv
 
@@ -130,6 +131,16 @@ def test_a_row_gets_its_two_closest_and_its_earliest_candidate_or_all(queries):
     pd.testing.assert_frame_equal(few[found], expected[found])
     # The small network's clear noes stand. Every yes is the large one's.
     pd.testing.assert_frame_equal(few[few.is_paraphrase], expected[few.is_paraphrase])
+
+
+def test_a_large_corpus_loses_the_same_rows_for_fewer_pairs(monkeypatch, queries):
+    whole = paraspark.mine(queries, neighbours=60)
+    monkeypatch.setattr(turns, "SLICE_PAIRS", len(whole.pairs) // 3)
+    sliced = paraspark.mine(queries, neighbours=60)
+    assert len(sliced.pairs) < len(whole.pairs)
+    pd.testing.assert_frame_equal(sliced.groups, whole.groups)
+    pd.testing.assert_frame_equal(sliced.rethreshold(0.9).groups, whole.rethreshold(0.9).groups)
+    assert len(whole.rethreshold(0.9).removed) < len(whole.removed)
 
 
 def test_every_case_of_a_decision_is_right_in_mine():
