@@ -37,6 +37,7 @@ from paraspark.model.network.graph import BLOCK
 from paraspark.model.options import DEFAULT_JUDGE
 
 RATE, WATCHED_BATCHES = 6e-5, 40
+HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 # The logits are matched most closely where the answer is in doubt.
 TEMPERATURE, EVERY_LOGIT, STATES_WEIGHT = 2, 0.1, 8
 
@@ -45,7 +46,9 @@ def _loss(large: Network, small: Narrow, batch: Batch) -> tuple[Tensor, Tensor]:
     """Five logits say little about a pair, so each layer's states are matched too."""
     with torch.no_grad():
         targets, wanted = large(batch[0])
-    logits, states = small(batch[0])
+    with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+        logits, states = small(batch[0])
+    logits = logits.float()
     softened = partial(
         functional.binary_cross_entropy_with_logits,
         target=(targets / TEMPERATURE).sigmoid(),

@@ -235,7 +235,7 @@ class Matcher:
             own = numbers[numbers.isin(chosen)]
             asked = [nodes.pairs(pairs.loc[chosen].drop(own.unique()))]
             asked += [in_parts.among(own.index.to_numpy())] if in_parts else []
-            scores = pd.concat([self._scores(each, len(pairs)) for each in asked if each.count])
+            scores = pd.concat([self._scores(each) for each in asked if each.count])
             # The part that is least alike speaks for the pair.
             scores = scores.sort_values(["is_match", "score", "pair"])
             scores = scores.set_axis(_pair_of(scores["pair"]).to_numpy())
@@ -260,10 +260,9 @@ class Matcher:
         copies = copies.assign(similarity=1.0, is_copy=True, **self.on_a_copy)
         return pd.concat([edges[copies.columns], copies], ignore_index=True), nodes
 
-    def _scores(self, pairs: Pairs, among: int) -> pd.DataFrame:
+    def _scores(self, pairs: Pairs) -> pd.DataFrame:
         engine, asked = self.engine, pairs.with_verdict(self.scorer)
-        more = f" of {among:,}" if among > pairs.count else ""
-        with engine.progress.stage("judge", f"{pairs.count:,}{more} candidate pairs"):
+        with engine.progress.stage("judge", f"{pairs.count:,} candidate pairs"):
             decided = asked.decide(self.scorer, DECIDED)
             self._details.append(kept := engine.keep(engine.select(decided, *DECIDED, pair="row")))
             scores = engine.select(kept, "pair", "probability", "is_paraphrase", "decided_by")

@@ -6,6 +6,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
+from paraspark.core.progress import note
 from paraspark.engine.search.centres import Integers
 
 # The weaker ends from the strongest down, and for each the stronger ends likewise.
@@ -47,6 +48,9 @@ def in_rounds(
         is_open &= pairs["score"].isna().to_numpy() & (slice_of <= number)
         is_first = ~pairs["weaker"].where(is_open).duplicated().to_numpy()
         if len(asked := pairs.index[is_open & (is_first | (slice_of < number))]):
+            note(
+                f"Round {number + 1} of about {slices + 1}, for up to {len(pairs):,} pairs in all."
+            )
             parts.append(decided := decide(asked))
             pairs.loc[asked, "score"] = decided["score"].reindex(asked).fillna(-1.0)
         elif number >= slices:
