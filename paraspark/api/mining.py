@@ -60,7 +60,7 @@ class Mined(Generic[Frame]):
     def rethreshold(self, threshold: float) -> "Mined[Frame]":
         """The results at another threshold, from the pairs that have been decided already.
 
-        Above 0.9, a new run on a large corpus finds more duplicates: it decides more pairs.
+        On a large corpus a new run can find more duplicates, most of all above 0.9.
 
         Args:
             threshold: From 0.1 to 1.

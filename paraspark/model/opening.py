@@ -57,7 +57,8 @@ def _with_key(scorer: Scorer, asked: ModelOptions, *model: object) -> Scorer:
 def _code() -> list[str]:
     """Models never change, but a release may word their reasons otherwise."""
     package = Path(__file__).parent.parent
-    files = (file for part in ("model", "legacy") for file in (package / part).rglob("*.py"))
+    sources = "model/**/*.py", "model/facts/*.json", "legacy/**/*.py"
+    files = (file for pattern in sources for file in package.glob(pattern))
     return sorted(map(digest_of_file, files))
 
 

@@ -10,8 +10,12 @@ from paraspark.engine.base import Rows
 from paraspark.engine.search.centres import Index, Integers
 from paraspark.tasks.corpus import Corpus
 from paraspark.tasks.mine.matching import ENDS, Matcher, Nodes, at_threshold
-from paraspark.tasks.mine.turns import IN_TURN, representatives
+from paraspark.tasks.mine.turns import IN_TURN, in_rounds, representatives
 
+# From so many pairs on, those that can't change the groups are not decided.
+MANY_PAIRS = 10_000
+# What this threshold would need is decided too, so that the estimates of other cuts stay close.
+HIGH_THRESHOLD = 0.9
 NOBODY = -1  # The weaker and the stronger end of a pair of copies.
 PAIRED = ["number1", "number2", "similarity", "probability", "is_match", "score", "pair"]
 PAIRED += ["weaker", "stronger", "first_is_weaker"]
@@ -118,13 +122,19 @@ def led(matcher: Matcher, rows: pd.DataFrame, edges: pd.DataFrame, count: int) -
 
 
 class _Grouping:
-    """`edges` are the pairs that have been decided. `chosen` has each number's representative."""
+    """`chosen` has each number's representative."""
 
     def __init__(self, matcher: Matcher, nodes: Nodes, count: int, near: pd.DataFrame) -> None:
         self._matcher, self._nodes = matcher, nodes
-        self.edges = matcher.decide(near, nodes, asking="weaker")
+        self._proposed = matcher.propose(near, nodes, asking="weaker")
+        self._scores = matcher.scores(self._proposed[:0], nodes)
         self.chosen = np.arange(count)
         self._settle()
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """The pairs that have been decided."""
+        return self._proposed.join(self._scores, how="inner").reset_index(drop=True)
 
     def merge_crowded(self, own: Nodes, near: pd.DataFrame) -> None:
         """A group can fill a text's list of neighbours, and hide the rest of itself. So such
@@ -150,10 +160,15 @@ class _Grouping:
         def either_way(pairs: pd.DataFrame) -> Integers:
             return np.sort(pairs[ENDS].to_numpy()) @ np.array([len(self.chosen), 1])
 
-        near = near[~np.isin(either_way(near), either_way(self.edges))]
-        new = self._matcher.decide(near, self._nodes, asking="weaker")
-        self.edges = pd.concat([self.edges, new], ignore_index=True)
+        near = near[~np.isin(either_way(near), either_way(self._proposed))]
+        new = self._matcher.propose(near, self._nodes, asking="weaker")
+        self._proposed = pd.concat([self._proposed, new])
         return len(new) > 0
+
+    def _decide(self, asked: pd.Index) -> pd.Series:
+        new = self._matcher.scores(self._proposed.loc[asked], self._nodes)
+        self._scores = pd.concat([self._scores, new])
+        return new["score"]
 
     def _crowded(self, near: pd.DataFrame) -> Integers:
         """The representatives with a full list, of which at least half have been merged."""
@@ -165,11 +180,18 @@ class _Grouping:
         return np.unique(full[self.chosen[full] == full])
 
     def _settle(self, *, of_representatives: bool = False) -> None:
-        """With `of_representatives`, members stay out of it: the next call gives them a place."""
-        links = self.edges[self.edges["is_match"]]
+        """Decides what the groups need, which may be a pair that an earlier call skipped. With
+        `of_representatives`, members stay out of it: the next call gives them a place."""
+        links, threshold = self._proposed[IN_TURN], self._matcher.scorer.threshold
         if of_representatives:
             ends = links[["stronger", "weaker"]].to_numpy()
             links = links[(self.chosen[ends] == ends).all(axis=1)]
+        if threshold is not None and self._matcher.is_sparing and len(self._proposed) >= MANY_PAIRS:
+            known = links.join(self._scores["score"])
+            in_rounds(known, self._decide, {threshold, HIGH_THRESHOLD})
+        else:
+            self._decide(self._proposed.index.difference(self._scores.index))
+        links = links[links.index.isin(self._scores.index[self._scores["is_match"]])]
         self.chosen = representatives(len(self.chosen), links.sort_values(IN_TURN))
 
 

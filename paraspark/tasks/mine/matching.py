@@ -22,15 +22,13 @@ from paraspark.model.scorer import DECIDED, TYPES, Scorer
 from paraspark.model.text.long_pairs import LONG_PAIR
 from paraspark.tasks.corpus import Corpus, first_of_each
 from paraspark.tasks.mine.options import MineOptions
-from paraspark.tasks.mine.turns import IN_TURN, in_rounds
+from paraspark.tasks.mine.turns import IN_TURN
 from paraspark.tasks.parts import may_have_parts, parts
 from paraspark.tasks.templates import templates_in, what_is_left
 
 # A pair's number is a multiple of this, and its parts have the numbers after that.
 MOST_PARTS = 2**20
 CLOSEST = 2  # Of a row's candidates, a network decides so many, and one more.
-# What this threshold would need is decided too, so that the estimates of other cuts hold up to it.
-HIGH_THRESHOLD = 0.9
 DETAILS = {"pair": "bigint"} | {name: TYPES[name] for name in DECIDED}
 COPY = -1  # The `pair` of copies, and of any that no model has decided.
 ENDS = ["node1", "node2"]
@@ -122,7 +120,9 @@ class Matcher:
         self.lowest = asked.lowest_similarity
         self.candidates: list[pd.DataFrame] = []
         self.templates: tuple[int, ...] = ()
-        self._searched, self._decided = Neighbours(), 0
+        self.is_sparing = bool(scorer.network) and scorer.effort != THOROUGH
+        self._searched, self._proposed = Neighbours(), 0
+        self._in_parts: list[tuple[Pairs, pd.Series]] = []
         self._details = [engine.upload(pd.DataFrame([{"pair": COPY, **scorer.on_a_copy}]), DETAILS)]
 
     @property
@@ -214,38 +214,39 @@ class Matcher:
             )
         return near[["query", "member", "similarity"]].set_axis([*ENDS, "similarity"], axis=1)
 
-    def decide(self, near: pd.DataFrame, nodes: Nodes, *, asking: Asking) -> pd.DataFrame:
-        """Decides the best of the pairs that are `near`.
+    def propose(self, near: pd.DataFrame, nodes: Nodes, *, asking: Asking) -> pd.DataFrame:
+        """The best of the pairs that are `near`, each under a number of its own.
 
         The result has ENDS, with the earlier text first, and each one's `first` and `rank`;
-        IN_TURN; `similarity`; `probability`, `is_match` and `score`; and its `pair` in `details`.
-        """
+        IN_TURN; and `similarity`."""
         pairs = _distinct_pairs(near, nodes.about)
-        pairs = pairs.set_axis(MOST_PARTS * (self._decided + np.arange(len(pairs))))
-        self._decided += len(pairs)
+        pairs = pairs.set_axis(MOST_PARTS * (self._proposed + np.arange(len(pairs))))
+        self._proposed += len(pairs)
         in_parts, numbers = self._parts(pairs, nodes)
+        self._in_parts += [(in_parts, numbers)] if in_parts else []
         pairs = self._measured(pairs, nodes, in_parts, numbers)
         self.candidates.append(pairs[[*IN_TURN, "similarity"]])
-        if (threshold := self.scorer.threshold) is None or not len(pairs):
-            return pairs.assign(**self.on_a_copy)
-        if is_sparing := self.scorer.network and self.scorer.effort != THOROUGH:
-            pairs = _few_best(pairs, asking)
+        return _few_best(pairs, asking) if self.is_sparing and len(pairs) else pairs
 
-        def scored(chosen: pd.Index) -> pd.DataFrame:
-            own = numbers[numbers.isin(chosen)]
-            asked = [nodes.pairs(pairs.loc[chosen].drop(own.unique()))]
-            asked += [in_parts.among(own.index.to_numpy())] if in_parts else []
-            scores = pd.concat([self._scores(each) for each in asked if each.count])
-            # The part that is least alike speaks for the pair.
-            scores = scores.sort_values(["is_match", "score", "pair"])
-            scores = scores.set_axis(_pair_of(scores["pair"]).to_numpy())
-            return scores[~scores.index.duplicated()]
+    def scores(self, proposed: pd.DataFrame, nodes: Nodes) -> pd.DataFrame:
+        """For each: `probability`, `is_match`, `score`, and its `pair` in `details`."""
+        if self.scorer.threshold is None or not len(proposed):
+            return pd.DataFrame(self.on_a_copy, proposed.index)
+        asked = []
+        for in_parts, numbers in self._in_parts:
+            own = numbers[numbers.isin(proposed.index)]
+            asked += [in_parts.among(own.index.to_numpy())] if len(own) else []
+            proposed = proposed.drop(own.unique())
+        asked += [nodes.pairs(proposed)] if len(proposed) else []
+        # The part that is least alike speaks for the pair.
+        scores = pd.concat(map(self._scores, asked)).sort_values(["is_match", "score", "pair"])
+        scores = scores.set_axis(_pair_of(scores["pair"]).to_numpy())
+        return scores[~scores.index.duplicated()]
 
-        if is_sparing and asking == "weaker":
-            scores = in_rounds(pairs, scored, {threshold, HIGH_THRESHOLD})
-        else:
-            scores = scored(pairs.index)
-        return pairs.join(scores, how="inner").reset_index(drop=True)
+    def decide(self, near: pd.DataFrame, nodes: Nodes, *, asking: Asking) -> pd.DataFrame:
+        """What it would `propose`, with the `scores`."""
+        pairs = self.propose(near, nodes, asking=asking)
+        return pairs.join(self.scores(pairs, nodes), how="inner").reset_index(drop=True)
 
     def matches_in(self, corpus: Corpus, other: Corpus) -> tuple[pd.DataFrame, Nodes]:
         """The edges from the corpus's nodes to the other's, with `is_copy`. Also all the nodes."""

@@ -1,10 +1,10 @@
 """Rows take turns, from the strongest down. So some pairs need no decision."""
 
-from collections.abc import Callable, Iterable
-from itertools import count
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from paraspark.core.progress import note
 from paraspark.engine.search.centres import Integers
@@ -14,6 +14,8 @@ IN_TURN = ["weaker_rank", "weaker", "stronger_rank", "stronger"]
 BLOCK_LINKS = 100_000
 # A round costs Spark a few seconds, and a smaller slice would save less than that.
 SLICE_PAIRS, MOST_SLICES = 5_000, 8
+# In a chain of rows, each answer can open another pair. After so many, all the rest is decided.
+MOST_LATE_ROUNDS = 8
 
 
 def representatives(count: int, matches: pd.DataFrame) -> Integers:
@@ -32,30 +34,34 @@ def representatives(count: int, matches: pd.DataFrame) -> Integers:
 
 
 def in_rounds(
-    pairs: pd.DataFrame, decide: Callable[[pd.Index], pd.DataFrame], thresholds: Iterable[float]
-) -> pd.DataFrame:
-    """What `decide` says of enough of the `pairs` that the groups, at each of the `thresholds`,
-    are as if it had said it of all. It gives a `score` to each pair that it is asked about.
+    pairs: pd.DataFrame, decide: Callable[[pd.Index], pd.Series], thresholds: Collection[float]
+) -> None:
+    """Has `decide` score enough of the `pairs` that the groups, at each of the `thresholds`, are
+    as if it had scored all. A pair's `score` is NaN if it has none yet.
 
     Each round takes on a slice of the rows. Those get one pair decided, and the next round decides
     their others if that was no match."""
-    if (slices := min(len(pairs) // SLICE_PAIRS, MOST_SLICES)) < 2:
-        return decide(pairs.index)
-    pairs, parts = pairs[IN_TURN].sort_values(IN_TURN).assign(score=np.nan), []
-    slice_of = np.arange(len(pairs)) * slices // len(pairs)
-    for number in count():
-        is_open = np.any([_may_merge(pairs, each) for each in thresholds], axis=0)
-        is_open &= pairs["score"].isna().to_numpy() & (slice_of <= number)
+    pairs = pairs[[*IN_TURN, "score"]].sort_values(IN_TURN)
+
+    def still_open() -> NDArray[np.bool_]:
+        may_merge = np.any([_may_merge(pairs, each) for each in thresholds], axis=0)
+        return np.asarray(may_merge & pairs["score"].isna())
+
+    if not (total := int((is_open := still_open()).sum())):
+        return
+    slices = int(np.clip(total // SLICE_PAIRS, 1, MOST_SLICES))
+    slice_of = (is_open.cumsum() - 1) * slices // total
+    # A few pairs are not worth a round for each row's first one.
+    for number in range(0 if 5 * total >= SLICE_PAIRS else 1, slices + MOST_LATE_ROUNDS):
         is_first = ~pairs["weaker"].where(is_open).duplicated().to_numpy()
-        if len(asked := pairs.index[is_open & (is_first | (slice_of < number))]):
-            note(
-                f"Round {number + 1} of about {slices + 1}, for up to {len(pairs):,} pairs in all."
-            )
-            parts.append(decided := decide(asked))
-            pairs.loc[asked, "score"] = decided["score"].reindex(asked).fillna(-1.0)
-        elif number >= slices:
-            break
-    return pd.concat(parts)
+        is_due = (slice_of < number) | (is_first & (slice_of == number))
+        if len(asked := pairs.index[is_open & is_due]):
+            if slices > 1 and number <= slices:
+                note(f"Round {number + 1} of {slices + 1}, for up to {total:,} pairs in all.")
+            pairs.loc[asked, "score"] = decide(asked)
+            if not (is_open := still_open()).any():
+                return
+    decide(pairs.index[pairs["score"].isna()])
 
 
 def _may_merge(pairs: pd.DataFrame, threshold: float) -> pd.Series:

@@ -10,7 +10,7 @@ from paraspark.engine.scoring import score_texts
 from paraspark.engine.search import neighbours
 from paraspark.model.opening import open_scorer
 from paraspark.model.options import ModelOptions
-from paraspark.tasks.mine import turns
+from paraspark.tasks.mine import grouping, turns
 from tests.models.test_builtin3 import DECISIONS
 from tests.support import ROOT, record, table, write_csv
 
@@ -134,9 +134,10 @@ def test_a_row_gets_its_two_closest_and_its_earliest_candidate_or_all(queries):
 
 
 def test_a_large_corpus_loses_the_same_rows_for_fewer_pairs(monkeypatch, queries):
-    whole = paraspark.mine(queries, neighbours=60)
+    whole = paraspark.mine(queries)
+    monkeypatch.setattr(grouping, "MANY_PAIRS", 0)
     monkeypatch.setattr(turns, "SLICE_PAIRS", len(whole.pairs) // 3)
-    sliced = paraspark.mine(queries, neighbours=60)
+    sliced = paraspark.mine(queries)
     assert len(sliced.pairs) < len(whole.pairs)
     pd.testing.assert_frame_equal(sliced.groups, whole.groups)
     pd.testing.assert_frame_equal(sliced.rethreshold(0.9).groups, whole.rethreshold(0.9).groups)
