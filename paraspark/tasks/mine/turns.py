@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from paraspark.core.progress import note
 from paraspark.engine.search.centres import Integers
@@ -14,7 +16,7 @@ IN_TURN = ["weaker_rank", "weaker", "stronger_rank", "stronger"]
 BLOCK_LINKS = 100_000
 # A round costs Spark a few seconds, and a smaller slice would save less than that.
 SLICE_PAIRS, MOST_SLICES = 5_000, 8
-# In a chain of rows, each answer can open another pair. After so many, all the rest is decided.
+# In a chain of rows, each answer can open another pair. After so many, it is decided whole.
 MOST_LATE_ROUNDS = 8
 
 
@@ -47,7 +49,7 @@ def in_rounds(
         may_merge = np.any([_may_merge(pairs, each) for each in thresholds], axis=0)
         return np.asarray(may_merge & pairs["score"].isna())
 
-    if not (total := int((is_open := still_open()).sum())):
+    if pairs.empty or not (total := int((is_open := still_open()).sum())):
         return
     slices = int(np.clip(total // SLICE_PAIRS, 1, MOST_SLICES))
     slice_of = (is_open.cumsum() - 1) * slices // total
@@ -61,7 +63,14 @@ def in_rounds(
             pairs.loc[asked, "score"] = decide(asked)
             if not (is_open := still_open()).any():
                 return
-    decide(pairs.index[pairs["score"].isna()])
+    chains = _components(pairs[["weaker", "stronger"]].to_numpy())
+    decide(pairs.index[np.isin(chains, chains[is_open]) & pairs["score"].isna()])
+
+
+def _components(ends: Integers) -> Integers:
+    """A number for each pair, which the pairs that it is linked with share."""
+    links = coo_array((np.ones(len(ends), bool), tuple(ends.T)), shape=(ends.max() + 1,) * 2)
+    return np.asarray(connected_components(links, directed=False)[1][ends[:, 0]])
 
 
 def _may_merge(pairs: pd.DataFrame, threshold: float) -> pd.Series:

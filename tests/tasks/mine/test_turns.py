@@ -65,6 +65,16 @@ def test_a_long_chain_takes_a_limited_number_of_rounds(monkeypatch):
     monkeypatch.setattr(turns, "MOST_LATE_ROUNDS", 2)
     assert len(asked := rounds(pairs, [0.6])) == 4
     assert groups(pairs.loc[np.concatenate(asked)], 0.6) == groups(pairs, 0.6)
+    apart = [
+        (0, ROWS + weaker, 0, ROWS + stronger, 1) for weaker, stronger in ((1, 0), (2, 0), (2, 1))
+    ]
+    pairs = pd.concat([pairs, pd.DataFrame(apart, [-1, -2, -3], pairs.columns)])
+    assert len(asked := rounds(pairs, [0.6])) == 4
+    assert set(np.concatenate(asked)) & {-1, -2, -3} == {-1, -2}
+
+
+def test_no_pairs_take_no_round():
+    assert rounds(scored_pairs(0)[:0], [0.6]) == []
 
 
 class MadeUpMatcher:
