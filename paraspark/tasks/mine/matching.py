@@ -122,7 +122,8 @@ class Matcher:
         self.templates: tuple[int, ...] = ()
         self.is_sparing = bool(scorer.network) and scorer.effort != THOROUGH
         self._searched, self._proposed = Neighbours(), 0
-        self._in_parts: list[tuple[Pairs, pd.Series]] = []
+        self._parts = pd.DataFrame(columns=ENDS, index=pd.RangeIndex(0), dtype=np.int64)
+        self._part_nodes: list[Rows] = []
         self._details = [engine.upload(pd.DataFrame([{"pair": COPY, **scorer.on_a_copy}]), DETAILS)]
 
     @property
@@ -222,9 +223,8 @@ class Matcher:
         pairs = _distinct_pairs(near, nodes.about)
         pairs = pairs.set_axis(MOST_PARTS * (self._proposed + np.arange(len(pairs))))
         self._proposed += len(pairs)
-        in_parts, numbers = self._parts(pairs, nodes)
-        self._in_parts += [(in_parts, numbers)] if in_parts else []
-        pairs = self._measured(pairs, nodes, in_parts, numbers)
+        self._add_parts(pairs, nodes)
+        pairs = self._measured(pairs, nodes)
         self.candidates.append(pairs[[*IN_TURN, "similarity"]])
         return _few_best(pairs, asking) if self.is_sparing and len(pairs) else pairs
 
@@ -232,15 +232,16 @@ class Matcher:
         """For each: `probability`, `is_match`, `score`, and its `pair` in `details`."""
         if self.scorer.threshold is None or not len(proposed):
             return pd.DataFrame(self.on_a_copy, proposed.index)
-        asked = []
-        for in_parts, numbers in self._in_parts:
-            own = numbers[numbers.isin(proposed.index)]
-            asked += [in_parts.among(own.index.to_numpy())] if len(own) else []
-            proposed = proposed.drop(own.unique())
-        asked += [nodes.pairs(proposed)] if len(proposed) else []
+        engine, scorer = self.engine, self.scorer
+        asked = self._pairs(self._in_parts(proposed), nodes).with_verdict(scorer)
+        with engine.progress.stage("judge", f"{len(proposed):,} candidate pairs"):
+            decided = engine.select(asked.decide(scorer, DECIDED), *DECIDED, pair="row")
+            self._details.append(kept := engine.keep(decided))
+            scores = engine.select(kept, "pair", "probability", "is_paraphrase", "decided_by")
+            scores = with_scores(engine.collect(scores))
         # The part that is least alike speaks for the pair.
-        scores = pd.concat(map(self._scores, asked)).sort_values(["is_match", "score", "pair"])
-        scores = scores.set_axis(_pair_of(scores["pair"]).to_numpy())
+        scores = scores.sort_values(["is_match", "score", "pair"])
+        scores = scores.set_axis(_pair_of(scores.set_index("pair")).to_numpy())
         return scores[~scores.index.duplicated()]
 
     def decide(self, near: pd.DataFrame, nodes: Nodes, *, asking: Asking) -> pd.DataFrame:
@@ -261,41 +262,50 @@ class Matcher:
         copies = copies.assign(similarity=1.0, is_copy=True, **self.on_a_copy)
         return pd.concat([edges[copies.columns], copies], ignore_index=True), nodes
 
-    def _scores(self, pairs: Pairs) -> pd.DataFrame:
-        engine, asked = self.engine, pairs.with_verdict(self.scorer)
-        with engine.progress.stage("judge", f"{pairs.count:,} candidate pairs"):
-            decided = asked.decide(self.scorer, DECIDED)
-            self._details.append(kept := engine.keep(engine.select(decided, *DECIDED, pair="row")))
-            scores = engine.select(kept, "pair", "probability", "is_paraphrase", "decided_by")
-            return with_scores(engine.collect(scores))
-
-    def _parts(self, pairs: pd.DataFrame, nodes: Nodes) -> tuple[Pairs | None, pd.Series]:
-        """Those of the pairs that have any, encoded; and by each part's number, its pair's."""
+    def _add_parts(self, pairs: pd.DataFrame, nodes: Nodes) -> None:
+        """Splits the pairs that have parts. Their texts become nodes too, with numbers below 0."""
         engine, has_parts, clean = self.engine, nodes.about["has_parts"], self.scorer.rewrite
         pairs = pairs[pairs["node1"].map(has_parts) | pairs["node2"].map(has_parts)]
         if not len(pairs):
-            return None, pd.Series(dtype=np.int64)
+            return
         rows = _split(nodes.pairs(pairs, "node", "text"), lambda a, b: parts(a, b, clean) or ())
-        numbers = engine.collect(engine.select(rows, "row")).set_index("row", drop=False)["row"]
-        if not len(numbers):
-            return None, numbers
-        texts = describe(engine, distinct_texts(engine, rows, "text1", "text2"), self.scorer)
-        return Pairs(engine, rows, engine.keep(texts), len(numbers)), _pair_of(numbers)
+        if not engine.count(rows):
+            return
 
-    def _measured(
-        self, pairs: pd.DataFrame, nodes: Nodes, in_parts: Pairs | None, numbers: pd.Series
-    ) -> pd.DataFrame:
+        def numbered(b: pd.DataFrame) -> pd.DataFrame:
+            return pd.concat(b.assign(text=b[f"text{n}"], node=-2 * b["row"] - n) for n in (1, 2))
+
+        texts = engine.map(rows, numbered, {"text": "string", "node": "bigint"})
+        texts = engine.keep(engine.group(texts, "text", node="min"))
+        described = describe(engine, engine.select(texts, "text"), self.scorer)
+        self._part_nodes.append(engine.keep(engine.join(texts, described, "text")))
+        for side in "12":
+            known = engine.select(texts, **{name + side: name for name in ("text", "node")})
+            rows = engine.join(rows, known, "text" + side)
+        ends = engine.collect(engine.select(rows, "row", *ENDS)).set_index("row")
+        self._parts = pd.concat([self._parts, ends])
+
+    def _in_parts(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """ENDS for each pair's parts, or for itself if it has none."""
+        own = self._parts[_pair_of(self._parts).isin(pairs.index)]
+        return pd.concat([pairs[ENDS].drop(_pair_of(own).unique()), own])
+
+    def _pairs(self, ends: pd.DataFrame, nodes: Nodes) -> Pairs:
+        """`Nodes.pairs`, for parts too. On Spark, steps of their own would cost seconds a round."""
+        if (ends["node1"] >= 0).all():
+            return nodes.pairs(ends)
+        pairs = nodes.pairs(ends, *self.engine.types(self._part_nodes[0]))
+        return replace(pairs, texts=self.engine.concat(pairs.texts, *self._part_nodes))
+
+    def _measured(self, pairs: pd.DataFrame, nodes: Nodes) -> pd.DataFrame:
         """Those that are similar enough: in each of their parts, or else whole."""
-        plain, lengths = pairs.drop(numbers.unique()), nodes.about["length"]
-        is_long = plain["node1"].map(lengths) + plain["node2"].map(lengths) > LONG_PAIR
-        similarity = plain["similarity"]
-        if (unknown := is_long | similarity.isna()).any():
-            measured = _similarities(nodes.pairs(plain[unknown]), self.scorer)
-            similarity = measured.reindex(plain.index).fillna(similarity)
-        similarity = similarity.reindex(pairs.index)
-        if in_parts:  # One whose translation failed has none.
-            each = _similarities(in_parts, self.scorer).reindex(numbers.index, fill_value=-1.0)
-            similarity = similarity.fillna(each.groupby(numbers).min())
+        similarity, lengths = pairs["similarity"], nodes.about["length"]
+        is_long = pairs["node1"].map(lengths) + pairs["node2"].map(lengths) > LONG_PAIR
+        unknown = is_long | similarity.isna() | pairs.index.isin(_pair_of(self._parts))
+        if len(ends := self._in_parts(pairs[unknown])):
+            each = _similarities(self._pairs(ends, nodes), self.scorer)
+            each = each.reindex(ends.index, fill_value=-1.0)  # Its translation failed.
+            similarity = each.groupby(_pair_of(ends)).min().reindex(pairs.index).fillna(similarity)
         return pairs.assign(similarity=similarity)[similarity >= self.lowest]
 
 
@@ -315,8 +325,8 @@ def collect_sizes(engine: Engine, rows: Rows, **more: str) -> pd.DataFrame:
     return engine.collect(engine.map(chosen, sized, schema)).set_index("node").sort_index()
 
 
-def _pair_of(parts: pd.Series) -> pd.Series:
-    return parts - parts % MOST_PARTS
+def _pair_of(parts: pd.DataFrame) -> pd.Index:
+    return parts.index - parts.index % MOST_PARTS
 
 
 def _distinct_pairs(near: pd.DataFrame, about: pd.DataFrame) -> pd.DataFrame:

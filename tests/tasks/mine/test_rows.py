@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import paraspark
 from paraspark.core.errors import UserError
+from paraspark.engine.pairs import Pairs
 from paraspark.tasks.parts import parts
 from tests.support import ROOT, record, table, write_csv
 
@@ -148,6 +149,17 @@ def test_a_shared_line_that_differs_keeps_rows_apart():
     rows = [(ASK, "High", "x", ""), (ASK, "Low", "x", ""), (ASK, "High", " ", "")]
     rows += [(ASK, "High", "x", "\nAlso close my account."), (AGAIN, "High", "x", "")]
     assert mined([form.format(*row) for row in rows]) == {"4": "0"}
+
+
+def test_pairs_with_parts_and_without_are_read_in_one_step(monkeypatch):
+    """On Spark each step costs seconds, and a large corpus takes them in every round."""
+    steps, read = [], Pairs.with_verdict
+    monkeypatch.setattr(Pairs, "with_verdict", lambda *given: steps.append(1) or read(*given))
+    doses = "Take 5 mg every morning.", "Take 5 g every morning."
+    texts = [ASK, AGAIN, *(f"{text}\n{FOOTER}" for text in (ASK, AGAIN, *doses))]
+    rows = pd.DataFrame({"text": texts, "key": list("aabbbb")})
+    assert mined(rows, text="text", within="key") == {"1": "0", "3": "2"}
+    assert len(steps) == 1
 
 
 def test_a_legal_footer_on_one_side_makes_no_difference():
