@@ -122,6 +122,7 @@ class Matcher:
         self.templates: tuple[int, ...] = ()
         self.is_sparing = bool(scorer.network) and scorer.effort != THOROUGH
         self._searched, self._proposed = Neighbours(), 0
+        # ENDS by each part's number, and the nodes that those name.
         self._parts = pd.DataFrame(columns=ENDS, index=pd.RangeIndex(0), dtype=np.int64)
         self._part_nodes: list[Rows] = []
         self._details = [engine.upload(pd.DataFrame([{"pair": COPY, **scorer.on_a_copy}]), DETAILS)]
@@ -273,6 +274,7 @@ class Matcher:
             return
 
         def numbered(b: pd.DataFrame) -> pd.DataFrame:
+            """Each end of each part has a number of its own. A text takes its least one."""
             return pd.concat(b.assign(text=b[f"text{n}"], node=-2 * b["row"] - n) for n in (1, 2))
 
         texts = engine.map(rows, numbered, {"text": "string", "node": "bigint"})
@@ -304,7 +306,8 @@ class Matcher:
         unknown = is_long | similarity.isna() | pairs.index.isin(_pair_of(self._parts))
         if len(ends := self._in_parts(pairs[unknown])):
             each = _similarities(self._pairs(ends, nodes), self.scorer)
-            each = each.reindex(ends.index, fill_value=-1.0)  # Its translation failed.
+            # A part whose translation failed has none.
+            each = each.reindex(ends.index, fill_value=-1.0)
             similarity = each.groupby(_pair_of(ends)).min().reindex(pairs.index).fillna(similarity)
         return pairs.assign(similarity=similarity)[similarity >= self.lowest]
 
