@@ -32,17 +32,18 @@ def main() -> None:
             axes.plot(peers[COST], peers[column], "s", label="sentence-transformers, SemHash")
             for name, way in ways.iterrows():
                 side = -1 if name in ours.index[:-1] else 1  # Away from the line.
+                is_above = name == "--effort balanced"  # Its neighbours are close.
                 axes.annotate(
                     str(name).removeprefix("--effort ").removeprefix("--"),
                     (way[COST], way[column]),
-                    xytext=(7 * side, 0),
+                    xytext=(0, 10) if is_above else (7 * side, 0),
                     textcoords="offset points",
-                    ha="left" if side > 0 else "right",
+                    ha="center" if is_above else "left" if side > 0 else "right",
                     va="center",
                 )
             axes.set(xscale="log", xlabel=COST, ylabel=f"{column}, %")
             axes.xaxis.set_major_formatter("{x:g}")
-            axes.margins(0.7, 0.1)
+            axes.margins(0.8, 0.12)
             axes.grid(alpha=0.3)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
         figure.savefig(DOCS / "cost.png", dpi=110)
