@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from paraspark.core.progress import note
 from paraspark.engine.base import Engine, Rows
 from paraspark.engine.pairs import ROW, Pairs
-from paraspark.engine.search.centres import Index
+from paraspark.engine.search.centres import Index, Integers
 from paraspark.engine.search.neighbours import Neighbours, Points, Search
 from paraspark.engine.search.shard import NeighbourLimits
 from paraspark.engine.texts import describe, distinct_texts, encode, whole_vectors
@@ -242,7 +242,7 @@ class Matcher:
             scores = with_scores(engine.collect(scores))
         # The part that is least alike speaks for the pair.
         scores = scores.sort_values(["is_match", "score", "pair"])
-        scores = scores.set_axis(_pair_of(scores.set_index("pair")).to_numpy())
+        scores = scores.set_axis(_pair_of(scores["pair"]))
         return scores[~scores.index.duplicated()]
 
     def decide(self, near: pd.DataFrame, nodes: Nodes, *, asking: Asking) -> pd.DataFrame:
@@ -289,26 +289,27 @@ class Matcher:
 
     def _in_parts(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """ENDS for each pair's parts, or for itself if it has none."""
-        own = self._parts[_pair_of(self._parts).isin(pairs.index)]
-        return pd.concat([pairs[ENDS].drop(_pair_of(own).unique()), own])
+        own = self._parts[np.isin(_pair_of(self._parts.index), pairs.index)]
+        return pd.concat([pairs[ENDS].drop(np.unique(_pair_of(own.index))), own])
 
     def _pairs(self, ends: pd.DataFrame, nodes: Nodes) -> Pairs:
         """`Nodes.pairs`, for parts too. On Spark, steps of their own would cost seconds a round."""
+        pairs = nodes.pairs(ends)
         if (ends["node1"] >= 0).all():
-            return nodes.pairs(ends)
-        pairs = nodes.pairs(ends, *self.engine.types(self._part_nodes[0]))
+            return pairs
         return replace(pairs, texts=self.engine.concat(pairs.texts, *self._part_nodes))
 
     def _measured(self, pairs: pd.DataFrame, nodes: Nodes) -> pd.DataFrame:
         """Those that are similar enough: in each of their parts, or else whole."""
         similarity, lengths = pairs["similarity"], nodes.about["length"]
         is_long = pairs["node1"].map(lengths) + pairs["node2"].map(lengths) > LONG_PAIR
-        unknown = is_long | similarity.isna() | pairs.index.isin(_pair_of(self._parts))
+        unknown = is_long | similarity.isna() | pairs.index.isin(_pair_of(self._parts.index))
         if len(ends := self._in_parts(pairs[unknown])):
             each = _similarities(self._pairs(ends, nodes), self.scorer)
             # A part whose translation failed has none.
             each = each.reindex(ends.index, fill_value=-1.0)
-            similarity = each.groupby(_pair_of(ends)).min().reindex(pairs.index).fillna(similarity)
+            least = each.groupby(_pair_of(ends.index)).min()
+            similarity = least.reindex(pairs.index).fillna(similarity)
         return pairs.assign(similarity=similarity)[similarity >= self.lowest]
 
 
@@ -328,8 +329,8 @@ def collect_sizes(engine: Engine, rows: Rows, **more: str) -> pd.DataFrame:
     return engine.collect(engine.map(chosen, sized, schema)).set_index("node").sort_index()
 
 
-def _pair_of(parts: pd.DataFrame) -> pd.Index:
-    return parts.index - parts.index % MOST_PARTS
+def _pair_of(parts: ArrayLike) -> Integers:
+    return np.asarray(parts, np.int64) // MOST_PARTS * MOST_PARTS
 
 
 def _distinct_pairs(near: pd.DataFrame, about: pd.DataFrame) -> pd.DataFrame:
